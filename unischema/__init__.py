@@ -1,0 +1,1 @@
+"""Relation extraction with universal schemas."""

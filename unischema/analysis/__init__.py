@@ -1,0 +1,1 @@
+"""Questions to a trained model: predictions, neighbours, explanations and comparisons."""

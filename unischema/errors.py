@@ -1,0 +1,9 @@
+"""The two exceptions that callers are expected to handle."""
+
+
+class UnischemaError(ValueError):
+    """A problem that the user can fix. The message is one line: the cause, then the remedy."""
+
+
+class Cancelled(Exception):
+    """Raised by a progress watcher to stop the work that it is watching."""

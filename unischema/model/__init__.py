@@ -1,0 +1,1 @@
+"""Components, the trained model, its calibration and its file."""

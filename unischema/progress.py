@@ -1,0 +1,27 @@
+"""How long work reports on itself, and how it is stopped."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Progress:
+    """One report. The last four fields are set only after an epoch of training."""
+
+    stage: str
+    """What is happening, in words for the user."""
+    fraction: float
+    """The share of the whole job that is done, from 0 to 1."""
+    curve: str | None = None
+    """The fit that the epoch belongs to; each one is a line of its own in a chart."""
+    epoch: int | None = None
+    loss: float | None = None
+    held_out_map: float | None = None
+
+
+Watcher = Callable[[Progress], None]
+"""Called several times a second. It cancels the work by raising `errors.Cancelled`."""
+
+
+def ignore(progress: Progress) -> None:
+    """The watcher of work that nobody watches."""

@@ -1,0 +1,1 @@
+"""Hold-out, optimizers and their kernels."""

@@ -1,0 +1,1 @@
+"""Saved data sets, runs and judgments, and the jobs that are running."""
