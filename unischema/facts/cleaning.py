@@ -1,0 +1,167 @@
+"""Changes to a fact table. Each gives a new one, with evidence, context, attributes and aliases."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from unischema.errors import UnischemaError
+from unischema.facts.reading import clean_name
+from unischema.facts.summary import facts_per_entity, facts_per_pair, facts_per_relation
+from unischema.facts.table import EMPTY, KB, TEXT, Facts, arguments_in
+
+# Signs that tell names apart stay: C, C# and C++; 3.10 and 31.0; -5 and 5; 5% and 5.
+_NOISE = r"(\pN[.,:/\-]\pN)|(^-\pN)|([#%])|[\pP\pZ\p{Cf}]"
+
+
+def near_misses(facts: Facts) -> pd.DataFrame:
+    """Names that differ only in case, spaces, underscores or punctuation.
+
+    One row per name to give up: `name`, the spelling `into` which to merge it (the KB's, or else
+    the commonest), `facts`, `into_facts`, and `links`: whether that joins text to the KB.
+    Merges that link come first. To merge them all:
+
+    `merge_entities(facts, dict(zip(misses["name"], misses["into"])))`
+    """
+    lowered = pc.utf8_lower(pa.array(facts.entities))
+    keys = pd.Series(pd.array(pc.replace_substring_regex(lowered, _NOISE, r"\1\2\3"), dtype="str"))
+    groups = keys.factorize()[0]
+    ids = np.flatnonzero((np.bincount(groups)[groups] > 1) & (keys != "").to_numpy())
+    in_kb, in_text = facts_per_entity(facts)
+    total = in_kb + in_text
+    ids = ids[np.lexsort((-total[ids], in_kb[ids] == 0, groups[ids]))]
+    first = np.diff(groups[ids], prepend=-1) != 0
+    names, into = ids[~first], ids[first][np.cumsum(first) - 1][~first]
+    misses = pd.DataFrame(
+        {
+            "name": facts.entities.take(names),
+            "into": facts.entities.take(into),
+            "facts": total[names],
+            "into_facts": total[into],
+            "links": (in_kb[names] == 0) & (in_kb[into] > 0),
+        }
+    )
+    order = ["links", "facts", "name"]
+    return misses.sort_values(order, ascending=[False, False, True], ignore_index=True)
+
+
+def merge_entities(facts: Facts, mapping: Mapping[str, str]) -> Facts:
+    """Rename each key to its value, following chains. The old names are kept as aliases."""
+    renames = {clean_name(old): clean_name(new) for old, new in mapping.items()}
+    renames = {old: new for old, new in renames.items() if old != new}
+    ids = _ids(facts.entities, renames, "entity")
+    names = facts.entities.to_numpy(object, copy=True)
+    names[ids] = [_final_name(old, renames) for old in renames]
+    old_names = pd.DataFrame({"entity": ids, "alias": pd.array(list(renames), dtype="str")})
+    aliases = pd.concat([facts.aliases, old_names])
+    return merge(replace(facts, entities=pd.Index(names, dtype="str"), aliases=aliases))
+
+
+def set_kind(facts: Facts, relations: Collection[str], kind: str) -> Facts:
+    """With these relations as KB relations (`kb`) or as patterns (`text`)."""
+    if kind not in (KB, TEXT):
+        raise UnischemaError(f"{kind} is not a kind of relation. Choose {KB} or {TEXT}.")
+    names = [relations] if isinstance(relations, str) else relations
+    is_kb = facts.is_kb.copy()
+    is_kb[_ids(facts.relations, [clean_name(name) for name in names], "relation")] = kind == KB
+    return replace(facts, is_kb=is_kb)
+
+
+@dataclass(frozen=True, eq=False)
+class Removal:
+    """What `drop_rare_patterns` would take away."""
+
+    patterns: pd.DataFrame
+    """`relation kind facts`, the commonest first."""
+    facts: int
+    pairs: int
+    """Pairs that would be left without a fact."""
+
+
+def rare_patterns(facts: Facts, min_facts: int) -> Removal:
+    """A preview of `drop_rare_patterns`."""
+    relations = facts_per_relation(facts)
+    rare = relations[(relations["kind"] == TEXT) & (relations["facts"] < min_facts)]
+    left = facts_per_pair(facts, _common(facts, min_facts))
+    return Removal(rare.reset_index(drop=True), int(rare["facts"].sum()), int((left == 0).sum()))
+
+
+def drop_rare_patterns(facts: Facts, min_facts: int) -> Facts:
+    """Without the patterns that have fewer than `min_facts` facts. KB relations always stay."""
+    pairs, relations = facts.cells
+    kept = _common(facts, min_facts)[relations]
+    if not kept.any():
+        raise UnischemaError(f"No pattern has {min_facts:,} facts. Choose a lower minimum.")
+    return facts if kept.all() else merge(facts.with_cells(pairs[kept], relations[kept]))
+
+
+def merge(*tables: Facts) -> Facts:
+    """All the facts of several tables. A relation is a KB relation if it is one in any."""
+    if not tables:
+        raise UnischemaError("There is nothing to merge. Give at least one data set.")
+    rows = pd.concat([facts.to_frame() for facts in tables], ignore_index=True)
+    merged = Facts.from_frame(rows.fillna(dict.fromkeys(arguments_in(rows), "")))
+    carried = [_carried_over(facts, merged) for facts in tables]
+    extras = {}
+    for name in carried[0]:
+        table = pd.concat([parts[name] for parts in carried]).drop_duplicates()
+        extras[name] = table.sort_values(list(table.columns[:2]), kind="stable", ignore_index=True)
+    return replace(merged, **extras)  # type: ignore[arg-type]
+
+
+def _carried_over(old: Facts, new: Facts) -> dict[str, pd.DataFrame]:
+    """The side tables of `old` with the ids of `new`, without rows on what is no longer there."""
+    entities = _positions(new.entities, old.entities)
+    slots = np.full((old.n_pairs, max(old.arity, new.arity)), EMPTY, np.int32)
+    # An entity that is gone must not pass for an empty slot.
+    known = np.where(entities < 0, len(new.entities), entities)
+    slots[:, : old.arity] = np.r_[known, EMPTY][old.pairs]
+
+    def renumbered(table: pd.DataFrame) -> pd.DataFrame:
+        ids = {}
+        if "entity" in table:
+            ids["entity"] = entities[table["entity"]]
+        else:
+            rows = slots[table["pair"]]
+            fits = (rows[:, new.arity :] == EMPTY).all(axis=1)
+            ids["pair"] = np.where(fits, new.find_pairs(rows), -1)
+        if "relation" in table:
+            ids["relation"] = _positions(new.relations, old.relations)[table["relation"]]
+        there = np.all([column >= 0 for column in ids.values()], axis=0)
+        return table.assign(**{name: column.astype(np.int32) for name, column in ids.items()})[
+            there
+        ]
+
+    names = ("evidence", "context", "attributes", "aliases")
+    return {name: renumbered(getattr(old, name)) for name in names}
+
+
+def _common(facts: Facts, min_facts: int) -> np.ndarray:
+    return facts.is_kb | (facts.support >= min_facts)
+
+
+def _positions(known: pd.Index, names: pd.Index) -> np.ndarray:
+    return pc.index_in(pa.array(names), pa.array(known)).fill_null(-1).to_numpy()
+
+
+def _ids(known: pd.Index, names: Collection[str], noun: str) -> np.ndarray:
+    ids = _positions(known, pd.Index(list(names), dtype="str"))
+    if (ids < 0).any():
+        unknown = list(names)[np.argmin(ids)]
+        raise UnischemaError(f"There is no {noun} named {unknown}. Check its spelling.")
+    return ids
+
+
+def _final_name(name: str, renames: Mapping[str, str]) -> str:
+    seen = set()
+    while name in renames:
+        if name in seen:
+            raise UnischemaError(f"The new names for {name} go round in a circle. Choose one.")
+        seen.add(name)
+        name = renames[name]
+    if not name:
+        raise UnischemaError("An entity's new name is empty. Give it a name.")
+    return name

@@ -1,0 +1,158 @@
+"""From a path or an upload to bytes and text: pipes, archives and encodings."""
+
+import gzip
+import io
+import os
+import zipfile
+import zlib
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import pandas as pd
+import pyarrow as pa
+
+from unischema.errors import UnischemaError
+from unischema.facts.reading import limits
+
+ZIP, GZIP = b"PK\x03\x04", b"\x1f\x8b"
+_BLOCK = 1 << 22
+_MAX_NESTING = 3
+_ENCODINGS = [
+    *("cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1250", "cp1251", "cp1253"),
+    *("cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "cp950"),
+]
+
+
+@dataclass(frozen=True)
+class Upload:
+    """An uploaded file or pasted text. Its name is a label, and is never opened."""
+
+    name: str
+    data: bytes = field(repr=False)
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+
+Source = str | os.PathLike[str] | Upload | pd.DataFrame
+
+
+def name_of(source: Source) -> str:
+    if isinstance(source, pd.DataFrame):
+        return "data frame"
+    return source.name if isinstance(source, Upload) else Path(source).name
+
+
+def unpack(source: str | os.PathLike[str] | Upload) -> Iterator[Upload]:
+    """The files in a source: itself, or the members of a zip or gzip, named `archive/member`.
+
+    Office documents are zips too, and are left whole.
+    """
+    file = source if isinstance(source, Upload) else _read(Path(source))
+    limits.FILE_BYTES.check(len(file.data), file.name)
+    unpacked = 0
+
+    def spend(size: int) -> None:
+        nonlocal unpacked
+        unpacked += size
+        limits.UNPACKED_BYTES.check(unpacked, file.name)
+
+    def members(packed: Upload, depth: int) -> Iterator[Upload]:
+        if not packed.data.startswith((ZIP, GZIP)):
+            yield packed
+        elif depth == _MAX_NESTING:
+            raise UnischemaError(f"{file.name} has archives within archives. Unpack it first.")
+        elif packed.data.startswith(GZIP):
+            # A gzip's stated size wraps around at 4 GB, so measure it without keeping it.
+            for block in _blocks(gzip.GzipFile(fileobj=io.BytesIO(packed.data))):
+                spend(len(block))
+            name = packed.name[:-3] if packed.suffix == ".gz" else packed.name
+            yield from members(Upload(name, gzip.decompress(packed.data)), depth + 1)
+        else:
+            archive = zipfile.ZipFile(io.BytesIO(packed.data))
+            limits.MEMBERS.check(len(archive.infolist()), file.name)
+            spend(sum(entry.file_size for entry in archive.infolist()))
+            if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):
+                yield packed
+                return
+            for entry in filter(_is_content, archive.infolist()):
+                with archive.open(entry) as stream:
+                    data = stream.read(entry.file_size)
+                yield from members(Upload(f"{packed.name}/{entry.filename}", data), depth + 1)
+
+    try:
+        yield from members(file, 0)
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError) as error:
+        raise UnischemaError(
+            f"Cannot unpack {file.name}: it is cut short, damaged or has a password. "
+            "Copy or save it again."
+        ) from error
+
+
+def decode(file: Upload) -> str:
+    """The text of a file, whatever its encoding, with `\\n` line ends."""
+    return as_utf8(file).decode()
+
+
+def as_utf8(file: Upload) -> bytes:
+    """Like `decode`, but as UTF-8, which for most files needs no copy."""
+    data = file.data.removeprefix(BOM_UTF8)
+    if b"\0" in data[:4096] or not _is_utf8(data):
+        from charset_normalizer import from_bytes
+
+        readings = from_bytes(data, cp_isolation=_ENCODINGS)
+        # A few names are too little for telling languages apart, so the commonest code page wins.
+        best = min(
+            readings, key=lambda one: (one.chaos, _rank(one.could_be_from_charset)), default=None
+        )
+        if best is None or "\0" in str(best):
+            raise UnischemaError(
+                f"{file.name} is not text in a known encoding. Save it as UTF-8 CSV or as xlsx."
+            )
+        data = str(best).encode()
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def _rank(encodings: list[str]) -> bool:
+    return _ENCODINGS[0] not in encodings
+
+
+def _is_utf8(data: bytes) -> bool:
+    ends = pa.array([0, len(data)]).buffers()[1]
+    try:
+        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _read(path: Path) -> Upload:
+    try:
+        with path.expanduser().open("rb") as stream:
+            size = os.fstat(stream.fileno()).st_size
+            limits.FILE_BYTES.check(size, path.name)
+            if size:
+                return Upload(path.name, stream.read())
+            piped = io.BytesIO()
+            for block in _blocks(stream):
+                limits.FILE_BYTES.check(piped.tell() + len(block), path.name)
+                piped.write(block)
+            return Upload(path.name, piped.getvalue())
+    except OSError as error:
+        raise UnischemaError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+
+
+def _blocks(stream: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:
+    return iter(lambda: stream.read(_BLOCK), b"")
+
+
+def _is_content(entry: zipfile.ZipInfo) -> bool:
+    """Not a folder, nor one of the hidden files that desktops add."""
+    parts = PurePosixPath(entry.filename).parts
+    return not entry.is_dir() and not any(
+        part.startswith((".", "__MACOSX", "~$")) for part in parts
+    )

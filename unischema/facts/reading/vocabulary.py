@@ -1,0 +1,114 @@
+"""The words that people use for columns, labels, splits and kinds."""
+
+import re
+from collections.abc import Callable
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+
+from unischema.facts.reading.names import clean_name
+
+_HEADINGS = {
+    "subject": "subject subj head arg1 argument1 entity1 e1 ent1 node1 sub s h source src from",
+    "relation": "relation predicate rel pred relationship property verb edge edgetype r p",
+    "object": "object obj tail arg2 argument2 entity2 e2 ent2 node2 o t target dst destination to",
+    "pattern": "pattern textpattern surfacepattern",
+    "kind": "kind relationkind",
+    "label": "label truth istrue correct gold judgment judgement verdict",
+    "split": "split set partition subset fold",
+    "count": "count frequency freq occurrences",
+    "score": "score confidence weight",
+    "probability": "probability prob",
+    "sentence": "sentence evidence text",
+    "document": "document doc docid documentid",
+    "subject_start": "subjectstart",
+    "subject_end": "subjectend",
+    "object_start": "objectstart",
+    "object_end": "objectend",
+    "note": "note comment",
+    "tag": "tag",
+}
+_ROLE_OF = {
+    word: (role, rank)
+    for role, words in _HEADINGS.items()
+    for rank, word in enumerate(words.split())
+}
+NAMED_ROLES = tuple(_HEADINGS)
+TRIPLE = ("subject", "relation", "object")
+
+KB_PREFIX, PATH_PREFIX = "REL$", "path#"
+PLACEHOLDERS = r"(^|\s)X\b.*\bY(\s|'|$)|(^|\s)Y\b.*\bX(\s|'|$)|(?i:\$?ARG1\b.*ARG2|ARG2\b.*ARG1)"
+
+
+def heading_key(heading: str) -> str:
+    """`Entity 1`, `entity_1` and `ENTITY1` are one heading."""
+    return re.sub(r"[\W_]+", "", clean_name(heading).casefold())
+
+
+def role_of(heading: str) -> tuple[str, int] | None:
+    """The role that a heading names, and a rank: of two headings for a role, the lower has it."""
+    key = heading_key(heading)
+    if found := re.fullmatch(r"(?:arg|argument|entity)([3-9]|[1-9][0-9])", key):
+        return f"arg{found[1]}", 0
+    if key in _ROLE_OF:
+        return _ROLE_OF[key]
+    found = re.fullmatch(r"(.{3,}?)(name|label|entity|text|phrase|type|id|s)", key)
+    if found and found[1] in _ROLE_OF:
+        role, rank = _ROLE_OF[found[1]]
+        if found[2] == "s" or role == "relation" or (role in TRIPLE and found[2] != "type"):
+            return role, rank + (200 if found[2] in ("id", "type") else 100)
+    return None
+
+
+class Mark(IntEnum):
+    """What a cell of a label, split or kind column says."""
+
+    BLANK = 0
+    NO = 1
+    YES = 2
+    UNSURE = 3
+    UNKNOWN = 4
+
+
+def _marks(yes: str, no: str, unsure: str = "") -> dict[str, Mark]:
+    groups = {Mark.YES: yes, Mark.NO: no, Mark.UNSURE: unsure}
+    return {word: mark for mark, words in groups.items() for word in words.split()}
+
+
+_LABELS = _marks(
+    yes="true t yes y + positive pos correct right wahr vrai verdadero ✓",
+    no="false f no n - negative neg incorrect wrong falsch faux falso ✗",
+    unsure="unsure unknown maybe uncertain ?",
+)
+_SPLITS = _marks(
+    yes="train training", no="test testing dev val valid validation eval heldout holdout"
+)
+_KINDS = _marks(yes="kb kg knowledgebase structured", no="text textual pattern surface openie")
+
+
+def label_of(cell: str) -> Mark:
+    """`YES` for true and `NO` for false."""
+    word = clean_name(cell).casefold().replace("−", "-")
+    if re.fullmatch(r"[-+]?[0-9]+([.,]0*)?", word):
+        return Mark.YES if float(word.replace(",", ".")) > 0 else Mark.NO
+    return _LABELS.get(word, Mark.UNKNOWN) if word else Mark.BLANK
+
+
+def split_of(cell: str) -> Mark:
+    """`YES` for rows to learn from and `NO` for rows that are held out."""
+    return _SPLITS.get(heading_key(cell), Mark.UNKNOWN) if cell.strip() else Mark.BLANK
+
+
+def kind_of(cell: str) -> Mark:
+    """`YES` for a KB relation and `NO` for a pattern."""
+    return _KINDS.get(heading_key(cell), Mark.UNKNOWN) if cell.strip() else Mark.BLANK
+
+
+MARKED: dict[str, Callable[[str], Mark]] = {"label": label_of, "split": split_of, "kind": kind_of}
+
+
+def marks(column: pd.Series, role: str) -> np.ndarray:
+    """The `Mark` of each cell of a column with one of the `MARKED` roles."""
+    codes, distinct = column.factorize()
+    return np.array([MARKED[role](cell) for cell in distinct.tolist()], np.int8)[codes]
