@@ -4,8 +4,10 @@
 holds, and `loading` and `lists` turn the rows into facts or frames.
 """
 
-from unischema.facts.reading.columns import ROLES, AmbiguousColumns
+from unischema.facts.reading.columns import ROLES
+from unischema.facts.reading.encoding import decode
 from unischema.facts.reading.formats import EXTENSIONS
+from unischema.facts.reading.layout import AmbiguousColumns
 from unischema.facts.reading.lists import (
     read_attributes,
     read_candidates,
@@ -13,10 +15,11 @@ from unischema.facts.reading.lists import (
     read_ranking,
     read_table,
 )
-from unischema.facts.reading.loading import Columns, Loaded, load, read_facts
+from unischema.facts.reading.loading import Loaded, load, read_facts
 from unischema.facts.reading.names import clean_name
+from unischema.facts.reading.parts import Columns
 from unischema.facts.reading.report import Report, SourceReport
-from unischema.facts.reading.sources import Source, Upload, decode, unpack
+from unischema.facts.reading.sources import Source, Upload, unpack
 
 __all__ = [
     "EXTENSIONS",

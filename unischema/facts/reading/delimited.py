@@ -13,6 +13,7 @@ from pyarrow import csv
 
 from unischema.facts.reading import limits
 from unischema.facts.reading.dialect import SEPARATORS, Dialect, find_separator, tabs_are_quoted
+from unischema.facts.reading.encoding import as_string
 from unischema.facts.reading.grid import (
     TOP_ROWS,
     Grid,
@@ -37,28 +38,20 @@ _MARKDOWN_RULE = re.compile(rb"(?m)^ *\|?( *:?-{2,}:? *\|)+( *:?-{2,}:?)? *$")
 
 def read_delimited(file: Upload, data: bytes, hints: Hints) -> Grid:
     """`data` is the file's text, from `as_utf8`."""
-    n_lines = data.count(b"\n")
-    limits.ROWS.check(n_lines, file.name)
-    top = _top(data)
-    separator = find_separator(top, file.suffix, hints)
-    format = SEPARATORS.get(separator or "", "text")
-    if separator == "|":
-        data = _MARKDOWN_RULE.sub(b"", data, count=1)
-    if separator is None:
-        separator = "," if file.suffix == ".csv" and hints.prose else "\t"
-        if not hints.prose and (gap := _gap(top)):
-            data, format = re.sub(rb"(?m)^ +| +$", b"", data), "space-separated"
-            data = re.sub(rb'("[^"\n]*")|' + gap, lambda found: found[1] or b"\t", data)
-            top = _top(data)
-    dialect = Dialect(separator, b'"' in data)
-    if dialect.quoted and separator == "\t" and format != "space-separated":
-        lines = _lines(data)
-        with_quotes = lines.filter(pc.match_substring(lines, '"')).to_pylist()
-        windows = b"\r" in file.data[:_TOP_LINE_BYTES]
-        dialect = Dialect(separator, tabs_are_quoted(with_quotes, top, windows))
-
-    rows = [dialect.split(line) for line in top]
+    n_lines = limits.count_lines(data, file.name)
+    data, dialect, format = _recognise(file, data, hints)
+    rows = [dialect.split(line) for line in _top(data)]
     start, has_header = locate(rows, hints)
+    below = rows[start + 1 :]
+    if (
+        has_header
+        and below
+        and all(
+            row[0] == str(at) and len(row) == len(rows[start]) + 1
+            for at, row in enumerate(below, 1)
+        )
+    ):
+        rows[start].insert(0, "")  # R gives its row numbers no heading
     if has_header or hints.prose:
         width = len(rows[start])
     else:
@@ -68,13 +61,31 @@ def read_delimited(file: Upload, data: bytes, hints: Hints) -> Grid:
     body = start + has_header
     offset = sum(map(len, islice(io.BytesIO(data), body)))
     cells, skipped = _read_body(memoryview(data)[offset:], body + 1, dialect, width, hints)
-    if separator == "," and file.data.startswith(BOM_UTF8) and b"'" in data:
+    if dialect.separator == "," and file.data.startswith(BOM_UTF8) and b"'" in data:
         for column in cells.columns:
             cells[column] = cells[column].str.replace(f"^'({FORMULA})", r"\1", regex=True)
     header = padded(rows[start], width) if has_header else None
     return Grid(
         file.name, format, cells, header, titles(rows[:start], range(1, body + 1)) + skipped
     )
+
+
+def _recognise(file: Upload, data: bytes, hints: Hints) -> tuple[bytes, Dialect, str]:
+    """The text with one character between cells, its dialect, and the name of its format."""
+    top, quoted = _top(data), b'"' in data
+    separator = find_separator(top, file.suffix, hints)
+    if separator is None and not hints.prose and (gap := _gap(top)):
+        data = re.sub(rb"(?m)^ +|(?<! ) +$", b"", data)
+        data = re.sub(rb'("[^"\n]*")|' + gap, lambda found: found[1] or b"\t", data)
+        return data, Dialect("\t", quoted), "space-separated"
+    format = SEPARATORS.get(separator or "", "one column")
+    if separator is None and file.suffix == ".csv":
+        return data, Dialect("," if hints.prose else "\t", quoted), format
+    if separator == "|":
+        data = _MARKDOWN_RULE.sub(b"", data, count=1)
+    elif quoted and separator in ("\t", None):
+        quoted = tabs_are_quoted(data, top, windows=b"\r" in file.data[:_TOP_LINE_BYTES])
+    return data, Dialect(separator or "\t", quoted), format
 
 
 def _top(data: bytes) -> list[str]:
@@ -95,12 +106,6 @@ def _gap(top: list[str]) -> bytes | None:
     return None
 
 
-def _lines(data: bytes | memoryview) -> pa.LargeStringArray:
-    ends = pa.array([0, len(data)]).buffers()[1]
-    whole = pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data))
-    return pc.split_pattern(whole, "\n").flatten()
-
-
 def _read_body(
     data: memoryview, first_line: int, dialect: Dialect, width: int, hints: Hints
 ) -> tuple[pd.DataFrame, list[Skip]]:
@@ -110,7 +115,7 @@ def _read_body(
             return cells.set_axis(pd.RangeIndex(first_line, first_line + len(cells))), []
         except pa.ArrowInvalid:
             pass  # some line has another width, or is longer than a block
-    lines = _lines(data)
+    lines = pc.split_pattern(as_string(data), "\n").flatten()
     regular = pc.match_substring_regex(lines, dialect.regular_line(width))
     regular = regular.to_numpy(zero_copy_only=False)
     regular &= pc.binary_length(lines).to_numpy() < _BLOCK // 2

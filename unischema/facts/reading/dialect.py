@@ -11,6 +11,8 @@ QUOTED = r'"[^"]*(?:""[^"]*)*"'
 ESCAPED = r'"[^"]*(?:""[^"]*)+"'
 """A quoted cell with a doubled quote in it: the work of a CSV writer, and hardly ever a name."""
 
+_QUOTE_LINES = 10_000
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -49,22 +51,20 @@ class Dialect:
 def find_separator(lines: list[str], suffix: str, hints: Hints) -> str | None:
     """The separator that gives a header, or else the most even table. None if there is none."""
 
-    def merit(separator: str) -> tuple[bool, bool, bool, float, bool, bool]:
+    def merit(separator: str) -> tuple[float, ...]:
         rows = [Dialect(separator).split(line) for line in lines]
         start, has_header = locate(rows, hints)
         widths = [len(row) for row in rows[start:] if n_filled(row)] or [1]
         width = usual_width(widths)
-        evenness = widths.count(width) / len(widths)
+        evenness = widths.count(width) / len(widths) * (1 if width > 2 else 0.7)
         splits = sum(count > 1 for count in widths) / len(widths)
         headed = has_header and widths[0] > 1
-        tabbed = separator == "\t" and splits > 0.5  # names hold commas and bars, but no tabs
-        plausible = headed or splits >= 0.5
         return (
-            plausible,
+            headed or splits >= 0.5,
             headed,
-            tabbed,
-            round(evenness * (1 if width > 2 else 0.7), 1),
-            separator != "|",
+            separator == "\t" and splits > 0.5,  # names hold commas, but no tabs
+            round(evenness, 1),
+            separator != "|",  # dependency paths hold two bars each
             separator == expected,
         )
 
@@ -74,14 +74,14 @@ def find_separator(lines: list[str], suffix: str, hints: Hints) -> str | None:
     return best if merits[best][0] else None
 
 
-def tabs_are_quoted(with_quotes: list[str], top: list[str], windows: bool) -> bool:
-    """Whether a TSV file, of which these lines hold quotes, was written with CSV's quoting.
+def tabs_are_quoted(data: bytes, top: list[str], windows: bool) -> bool:
+    """Whether a TSV file was written with CSV's quoting.
 
     Most are not, and there `"Heroes"` is a name. Quotes are syntax only if every one is well
     formed and the writer had a reason: it quotes whole rows, or a cell needed them.
     """
     width = usual_width([line.count("\t") + 1 for line in top])
-    dialect, text = Dialect("\t"), "\n".join(with_quotes)
+    dialect, text = Dialect("\t"), _lines_with_quotes(data)
     at, reason = 0, False
     while found := dialect.cell.search(text, at) if at < len(text) else None:
         if found[1] != found[0] and '"' in found[0]:
@@ -98,3 +98,14 @@ def tabs_are_quoted(with_quotes: list[str], top: list[str], windows: bool) -> bo
         at = found.end() + 1
     rows = [line for line in top if "\t" in line and line.strip()]
     return reason or all(line.count('"') >= 4 for line in rows)
+
+
+def _lines_with_quotes(data: bytes) -> str:
+    """Enough of them to judge a file by, ending outside a quoted cell."""
+    lines: list[bytes] = []
+    end = quotes = 0
+    while (at := data.find(b'"', end)) >= 0 and len(lines) < _QUOTE_LINES * (1 + quotes % 2):
+        end = data.find(b"\n", at) + 1 or len(data)
+        lines.append(data[data.rfind(b"\n", 0, at) + 1 : end].rstrip(b"\n"))
+        quotes += lines[-1].count(b'"')
+    return b"\n".join(lines).decode()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -11,11 +12,11 @@ import pyarrow.compute as pc
 from unischema.errors import UnischemaError
 from unischema.facts.reading import limits
 from unischema.facts.reading.delimited import read_delimited
-from unischema.facts.reading.grid import Grid, Hints
+from unischema.facts.reading.encoding import as_utf8
+from unischema.facts.reading.grid import Grid, Hints, names_a_triple
 from unischema.facts.reading.names import text_column
 from unischema.facts.reading.records import looks_like_json, read_json
-from unischema.facts.reading.sources import ZIP, Source, Upload, as_utf8, name_of, unpack
-from unischema.facts.reading.vocabulary import TRIPLE, role_of
+from unischema.facts.reading.sources import ZIP, Source, Upload, name_of, unpack
 
 if TYPE_CHECKING:
     from unischema.facts.reading.rdf import Graphs
@@ -83,7 +84,17 @@ class Reader:
             yield from read_sheets(file, hints)
         elif file.suffix == ".parquet" or file.data[:4] == file.data[-4:] == b"PAR1":
             yield _from_frame(file.name, "Parquet", _read_parquet(file))
-        elif not (data := as_utf8(file)) or data.isspace():
+        else:
+            data, encoding = as_utf8(file)
+            for grid in self._read_text(file, _unfenced(data), hints):
+                yield (
+                    replace(grid, format=f"{grid.format}, {encoding}")
+                    if grid and encoding
+                    else grid
+                )
+
+    def _read_text(self, file: Upload, data: bytes, hints: Hints) -> Iterator[Grid | None]:
+        if not data or data.isspace():
             yield Grid(file.name, "text", pd.DataFrame(), None)
         elif file.suffix[1:] in _RDF or _TURTLE.match(data[:100_000]):
             from unischema.facts.reading.rdf import Graphs
@@ -97,6 +108,12 @@ class Reader:
             yield read_delimited(file, data, hints)
 
 
+def _unfenced(data: bytes) -> bytes:
+    """Text pasted from Markdown, without the ``` lines around it. Line numbers stay."""
+    found = re.fullmatch(rb"(?s)```\w*(\n.*\n)```\s*", data)
+    return found[1] if found else data
+
+
 def _from_frame(name: str, format: str, frame: pd.DataFrame) -> Grid:
     limits.check_shape(*frame.shape, name)
     levels = [level for level in frame.index.names if level is not None and level not in frame]
@@ -107,7 +124,7 @@ def _from_frame(name: str, format: str, frame: pd.DataFrame) -> Grid:
     cells = pd.DataFrame(columns, index=pd.RangeIndex(1, len(frame) + 1))
     if header != [str(at) for at in range(len(header))]:
         return Grid(name, format, cells, header)
-    if len(cells) and {found[0] for found in map(role_of, cells.iloc[0]) if found} >= set(TRIPLE):
+    if len(cells) and names_a_triple(cells.iloc[0].tolist()):
         return Grid(name, format, cells[1:], cells.iloc[0].tolist())
     return Grid(name, format, cells, None)
 

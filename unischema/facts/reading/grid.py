@@ -1,5 +1,6 @@
 """A table of text as every format gives it, and where its header and first row are."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -17,7 +18,8 @@ Skip = tuple[int, str, str]
 
 TOP_ROWS = 200
 """How many rows are looked at to find the header, the separator and the width."""
-TITLE = "a title above the table"
+TITLE, HEADER_AGAIN, TOTAL = "a title above the table", "the header again", "a row of totals"
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum):?")
 _MAX_TITLE_ROWS = 50
 
 
@@ -59,7 +61,7 @@ class Grid:
         """A name for each column, to show to the user."""
         return [
             (self.header[column].strip() if self.header else "") or f"column {column + 1}"
-            for column in self.cells.columns
+            for column in range(self.cells.shape[1])
         ]
 
     def tidied(self) -> Self:
@@ -75,18 +77,42 @@ class Grid:
         cells = self.cells[kept].set_axis(range(len(kept)), axis="columns")
         header = self.header and [self.header[column] for column in kept]
         grid = replace(self, cells=cells if rows.all() else cells[rows], header=header)
-        return grid._without_repeated_header() if header else grid
+        return grid._without_repeated_header()._without_total()
 
     def _without_repeated_header(self) -> Self:
-        repeats = self.cells
+        """As where files were joined."""
+        repeats = np.full(len(self.cells), bool(self.header))
         for column, heading in enumerate(self.header or ()):
-            repeats = repeats[repeats[column] == heading]
-        if repeats.empty:
+            if repeats.any():
+                repeats &= (self.cells[column] == heading).to_numpy()
+        return self._without(repeats, HEADER_AGAIN) if repeats.any() else self
+
+    def _without_total(self) -> Self:
+        if len(self.cells) < 2 or self.cells.shape[1] < 3:
             return self
-        skipped = [
-            (line, "the header again", "\t".join(self.header or ())) for line in repeats.index
+        first, *others = (cell.strip() for cell in self.cells.iloc[-1])
+        if (
+            _TOTAL.fullmatch(first)
+            and not all(others)
+            and not any(map(str.isalpha, "".join(others)))
+        ):
+            return self._without(np.arange(len(self.cells)) == len(self.cells) - 1, TOTAL)
+        return self
+
+    def _without(self, rows: np.ndarray, reason: str) -> Self:
+        return replace(
+            self, cells=self.cells[~rows], skipped=self.skipped + self.skips(rows, reason)
+        )
+
+    def skips(self, rows: np.ndarray, reason: str) -> list[Skip]:
+        """The rows at a mask or at positions, unless they hold nothing but spaces."""
+        cells = self.cells.iloc[rows]
+        texts = map("\t".join, zip(*(cells[at].tolist() for at in cells.columns), strict=True))
+        return [
+            (line, reason, text)
+            for line, text in zip(cells.index, texts, strict=True)
+            if text.strip()
         ]
-        return replace(self, cells=self.cells.drop(repeats.index), skipped=self.skipped + skipped)
 
 
 def frame_of(rows: Sequence[Row], lines: Sequence[int], width: int) -> pd.DataFrame:
@@ -130,27 +156,41 @@ def locate(rows: Sequence[Row], hints: Hints) -> tuple[int, bool]:
         if filled[at] and (not filled[at + 1] or rows[at][0].startswith("# ")):
             start = next((below for below in range(at + 1, len(rows)) if filled[below] > 1), start)
     for at, row in enumerate(rows[:_MAX_TITLE_ROWS]):
-        below_data = sum(count >= width for count in filled[:at]) > 3
-        if below_data and filled[at - 1]:
+        # Several full rows may be facts, which a header below them must not turn into titles.
+        above = sum(n_filled(one) >= width and one[0][:1] != "#" for one in rows[:at])
+        if at > start and above > (1 if filled[at - 1] else 3):
             continue
         expected = hints.headings & {heading_key(cell) for cell in row}
         if expected and at <= start and (filled[at] > 1 or width == 1 or hints.prose):
             return at, True
-        if _is_header(row, rows[at + 1 :], first=at <= start):
+        if _is_header(row, [*rows[:at], *rows[at + 1 :]], first=at <= start):
             return at, True
     return start, False
 
 
-def _is_header(row: Row, below: Sequence[Row], first: bool) -> bool:
-    """Names such as `head` and `source` also occur in facts, so one of them proves nothing."""
-    named = {at: found[0] for at, cell in enumerate(row) if (found := role_of(cell))}
-    roles = {"relation" if role == "pattern" else role for role in named.values()}
-    if roles >= set(TRIPLE):
+def names_a_triple(row: Row, shortest: int = 3) -> bool:
+    """Whether a row has headings, of at least this length, for subject, relation and object."""
+    roles = _roles(row, shortest)
+    return {"subject", "object"} <= roles and bool(roles & {"relation", "pattern"})
+
+
+def _roles(row: Row, shortest: int) -> set[str]:
+    cells = (cell for cell in row if len(heading_key(cell)) >= shortest)
+    return {found[0] for found in map(role_of, cells) if found}
+
+
+def _is_header(row: Row, rest: Sequence[Row], first: bool) -> bool:
+    """Names such as `head` and `e1` also occur in facts, but a heading does not recur."""
+    if names_a_triple(row):
         return True
-    if not first or n_filled(row) < 2:
+    short = names_a_triple(row, shortest=1)
+    if not (first or short) or n_filled(row) < 2:
         return False
+    others = [other for other in rest if other != row]
     for at, cell in enumerate(row):
-        if cell.strip() and any(at < len(other) and other[at] == cell for other in below):
+        if cell.strip() and any(at < len(other) and other[at] == cell for other in others):
             return False
-    plain = any(heading_key(row[at]) in ("relation", "predicate") for at in named)
-    return plain or len(roles & set(TRIPLE)) == 2
+    plain = any(heading_key(cell) in ("relation", "predicate") for cell in row)
+    words = [cell for cell in row if heading_key(cell) not in ("", "type")]
+    shortest = 1 if all(map(role_of, words)) else 3
+    return short or plain or len(_roles(row, shortest) & {*TRIPLE, "pattern"}) > 1

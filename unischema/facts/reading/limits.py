@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import numpy as np
+
 from unischema.errors import UnischemaError
 
 
@@ -28,6 +30,14 @@ COLUMNS = Limit(1_000, "columns", "Give one fact per row, and drop unused column
 CELLS = Limit(300_000_000, "cells in a table", "Drop unused columns")
 SHEET_CELLS = Limit(50_000_000, "cells in a sheet", "Clear stray cells, or save it as CSV")
 NAME_LENGTH = Limit(10_000, "characters in a name", "Shorten the name, or check the columns")
+
+
+def count_lines(data: bytes, name: str) -> int:
+    letters, step = np.frombuffer(data, np.uint8), 1 << 18
+    blocks = (letters[start : start + step] for start in range(0, len(data), step))
+    count = sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
+    ROWS.check(count, name)
+    return count
 
 
 def check_shape(rows: int, columns: int, name: str) -> None:

@@ -7,9 +7,10 @@ import pandas as pd
 
 from unischema.errors import UnischemaError
 from unischema.facts.reading import limits
-from unischema.facts.reading.columns import Spec, distinct, find_layout, headings_in
+from unischema.facts.reading.columns import Spec, find_layout, headings_in
 from unischema.facts.reading.formats import Reader
-from unischema.facts.reading.grid import TITLE, Grid, Hints
+from unischema.facts.reading.grid import HEADER_AGAIN, TITLE, TOTAL, Grid, Hints
+from unischema.facts.reading.layout import distinct
 from unischema.facts.reading.names import clean_column, clean_name, clean_text
 from unischema.facts.reading.rows import is_blank, rows_of
 from unischema.facts.reading.sources import Source, name_of
@@ -90,7 +91,7 @@ def _grids(source: Source, hints: Hints) -> list[Grid]:
     grids = [grid for _, grid in Reader().grids([(source, hints)])]
     for grid in grids:
         for line, reason, _ in grid.skipped:
-            if reason not in (TITLE, "the header again"):
+            if reason not in (TITLE, HEADER_AGAIN, TOTAL):
                 raise UnischemaError(f"Line {line} of {grid.name} is unusable: {reason}. Mend it.")
     if not (grids := [grid for grid in grids if not grid.cells.empty]):
         raise UnischemaError(f"{name_of(source)} has no rows. Check that it is the right file.")
@@ -102,10 +103,9 @@ def _rows(
     source: Source, columns: Spec | None, needs: Sequence[str], optional: Sequence[str]
 ) -> pd.DataFrame:
     frames, errors = [], []
-    for grid in _grids(
-        source,
-        Hints(headings_in(columns) | {"subject"} if len(needs) == 1 else headings_in(columns)),
-    ):
+    # A list of pairs or of subjects has too few columns for its header to stand out.
+    hints = Hints(headings_in(columns) | ({"subject"} if "relation" not in needs else set()))
+    for grid in _grids(source, hints):
         try:
             layout = find_layout(grid, columns, needs)
         except UnischemaError as error:
@@ -114,13 +114,9 @@ def _rows(
         rows = rows_of(grid, layout)
         if "relation" in needs and "relation" not in rows:
             rows = rows.rename(columns={"pattern": "relation"})
-        # Titles and notes below a table fill one cell.
-        if grid.cells.shape[1] > 2:
-            rows = rows[
-                sum(~is_blank(clean_column(grid.cells[at])) for at in grid.cells.columns) > 1
-            ]
-        else:
-            rows = rows[np.any([~is_blank(rows[role]) for role in arguments_in(rows)], axis=0)]
+        # A note below the table fills one cell, and an empty row none.
+        filled = np.sum([~is_blank(cells.str.strip()) for _, cells in grid.cells.items()], axis=0)
+        rows = rows.loc[filled > (grid.cells.shape[1] > 2)]
         for role in needs:
             _check(rows[role], role, grid.name)
         frames.append(rows if "object" in rows else rows.assign(object=""))

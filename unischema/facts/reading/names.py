@@ -36,7 +36,7 @@ def clean_column(column: pd.Series, clean: Callable[[str], str] = clean_name) ->
     if not suspect.any():
         return column
     codes, distinct = column[suspect].factorize()
-    before = distinct.tolist()
+    before = [str(name) for name in distinct.tolist()]
     after = [clean(name) for name in before]
     if after == before:
         return column
@@ -65,7 +65,7 @@ def as_text(value: object) -> str:
     match value:
         case str():
             return value
-        case None | pd.NA | pd.NaT:
+        case _ if value is None or value is pd.NA or value is pd.NaT:
             return ""
         case bool() | np.bool_():
             return "TRUE" if value else "FALSE"
@@ -85,13 +85,18 @@ def text_column(column: pd.Series) -> pd.Series:
     if column.dtype == object:  # factorizing would take 1 and True for one value
         return pd.Series([as_text(value) for value in column], index=column.index, dtype="str")
     codes, distinct = column.factorize()
-    texts = pd.array([*map(as_text, distinct.array), ""], dtype="str")
+    texts = pd.Index([*map(as_text, pd.Index(distinct).array), ""], dtype="str").array
     return pd.Series(texts.take(codes), index=column.index)
 
 
 def as_numbers(column: pd.Series) -> pd.Series:
     """Cells as floats, with a decimal point or comma; NaN where there is no number."""
-    plain = column.str.strip().str.replace(",", ".").str.replace("−", "-")
+    plain = column.str.strip().str.replace("−", "-")
+    # Beside a decimal mark, the other mark can only group thousands.
+    for grouped, mark in ((r",[0-9]{3}\.", ","), (r"\.[0-9]{3},", "."), (" [0-9]{3}", " ")):
+        if (found := plain.str.contains(grouped)).any():
+            plain = plain.mask(found, plain.str.replace(mark, ""))
+    plain = plain.str.replace(",", ".")
     is_number = plain.str.fullmatch(r"(?i)[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf)")
     numbers = pc.cast(pa.array(plain.where(is_number)), pa.float64())
     return pd.Series(numbers.to_numpy(zero_copy_only=False), index=column.index)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice, product
+from math import prod
 from typing import Any
 
 import pandas as pd
@@ -34,7 +35,7 @@ def read_json(file: Upload, data: bytes, hints: Hints) -> Iterator[Grid]:
     """`data` is the file's text. In a JSON document, a record's position stands for its line."""
     limits.ROWS.check(data.count(b"{"), file.name)
     if file.suffix in (".jsonl", ".ndjson") or _has_a_record_per_line(data):
-        limits.ROWS.check(data.count(b"\n"), file.name)
+        limits.count_lines(data, file.name)
         skipped: list[Skip] = []
         grid = _grid(file.name, "JSON Lines", _lines(data, skipped), hints)
         if not grid.cells.empty:
@@ -59,7 +60,7 @@ def _has_a_record_per_line(data: bytes) -> bool:
 def _lines(data: bytes, skipped: list[Skip]) -> Numbered:
     for number, line in enumerate(io.BytesIO(data), 1):
         try:
-            record = _parse(line.decode())
+            record = _parse(line.decode().rstrip().removesuffix(","))
         except (ValueError, RecursionError):
             record = None
         if isinstance(record, dict | list):
@@ -102,43 +103,41 @@ def _roles(record: dict[str, Any]) -> set[str]:
 
 
 def _grid(name: str, format: str, records: Numbered, hints: Hints) -> Grid:
+    """Records are objects with keys, or else lists of cells."""
     records = iter(records)
     parts, rows, lines = [], [], []
-    keys: dict[str, str] = {}
+    headings: dict[str, str] = {}
     while batch := list(islice(records, _BATCH)):
         named, numbers = [], []
         for line, record in batch:
-            if not isinstance(record, dict):
-                rows.append(
-                    [_text(cell) for cell in (record if isinstance(record, list) else [record])]
-                )
+            if isinstance(record, dict):
+                if not record.keys() <= headings.keys():
+                    _add_headings(headings, record, name)
+                for flat in _flattened(record):
+                    named.append({headings[key]: value for key, value in flat.items()})
+                    numbers.append(line)
+            else:
+                rows.append(list(map(_text, record if isinstance(record, list) else [record])))
                 lines.append(line)
-                continue
-            for flat in _flattened(record):
-                named.append(flat)
-                numbers.append(line)
-            if not record.keys() <= keys.keys():
-                spelt = {heading_key(key): key for key in keys.values()}
-                keys |= {key: spelt.get(heading_key(key), key) for key in record}
-                limits.COLUMNS.check(len(keys), name)
         if named:
-            part = pd.DataFrame(named, index=numbers, dtype="str")
-            for key in [key for key in part if keys[str(key)] != key]:
-                other, cells = keys[str(key)], part.pop(key)
-                part[other] = (
-                    part[other].where(part[other].notna(), cells) if other in part else cells
-                )
-            parts.append(part)
+            parts.append(pd.DataFrame(named, index=numbers, dtype="str"))
     if not parts:
         return Grid.from_rows(name, format, rows, lines, hints)
+    limits.check_shape(sum(map(len, parts)), len(set(headings.values())), name)
     cells = pd.concat(parts).astype("str").fillna("")
+    texts = map("\t".join, rows)
     skipped = [
-        (line, "not a record with keys", "\t".join(row))
-        for line, row in zip(lines, rows, strict=True)
+        (line, "not a record with keys", text) for line, text in zip(lines, texts, strict=True)
     ]
-    return Grid(
-        name, format, cells.set_axis(range(cells.shape[1]), axis=1), list(cells.columns), skipped
-    )
+    header = list(cells.columns)
+    return Grid(name, format, cells.set_axis(range(len(header)), axis=1), header, skipped)
+
+
+def _add_headings(headings: dict[str, str], record: dict[str, Any], name: str) -> None:
+    """Keys that differ only in case or spacing are one column, under the first spelling."""
+    limits.COLUMNS.check(len(headings.keys() | record.keys()), name)
+    spelt = {heading_key(heading): heading for heading in headings.values()}
+    headings |= {key: spelt.get(heading_key(key), key) for key in record if key not in headings}
 
 
 def _flattened(record: dict[str, Any]) -> Iterator[dict[str, str]]:
@@ -150,10 +149,7 @@ def _flattened(record: dict[str, Any]) -> Iterator[dict[str, str]]:
         value if isinstance(value, list) and value and _holds_names(key) else [value]
         for key, value in record.items()
     ]
-    count = 1
-    for values in choices:
-        count *= len(values)
-    limits.ROWS.check(count, "A JSON record")
+    limits.ROWS.check(prod(map(len, choices)), "A JSON record")
     for values in product(*choices):
         yield dict(zip(record, map(_text, values), strict=True))
 

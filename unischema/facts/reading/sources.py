@@ -5,14 +5,12 @@ import io
 import os
 import zipfile
 import zlib
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 import pandas as pd
-import pyarrow as pa
 
 from unischema.errors import UnischemaError
 from unischema.facts.reading import limits
@@ -20,10 +18,6 @@ from unischema.facts.reading import limits
 ZIP, GZIP = b"PK\x03\x04", b"\x1f\x8b"
 _BLOCK = 1 << 22
 _MAX_NESTING = 3
-_ENCODINGS = [
-    *("cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1250", "cp1251", "cp1253"),
-    *("cp1254", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "cp950"),
-]
 
 
 @dataclass(frozen=True)
@@ -91,43 +85,6 @@ def unpack(source: str | os.PathLike[str] | Upload) -> Iterator[Upload]:
             f"Cannot unpack {file.name}: it is cut short, damaged or has a password. "
             "Copy or save it again."
         ) from error
-
-
-def decode(file: Upload) -> str:
-    """The text of a file, whatever its encoding, with `\\n` line ends."""
-    return as_utf8(file).decode()
-
-
-def as_utf8(file: Upload) -> bytes:
-    """Like `decode`, but as UTF-8, which for most files needs no copy."""
-    data = file.data.removeprefix(BOM_UTF8)
-    if b"\0" in data[:4096] or not _is_utf8(data):
-        from charset_normalizer import from_bytes
-
-        readings = from_bytes(data, cp_isolation=_ENCODINGS)
-        # A few names are too little for telling languages apart, so the commonest code page wins.
-        best = min(
-            readings, key=lambda one: (one.chaos, _rank(one.could_be_from_charset)), default=None
-        )
-        if best is None or "\0" in str(best):
-            raise UnischemaError(
-                f"{file.name} is not text in a known encoding. Save it as UTF-8 CSV or as xlsx."
-            )
-        data = str(best).encode()
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
-
-
-def _rank(encodings: list[str]) -> bool:
-    return _ENCODINGS[0] not in encodings
-
-
-def _is_utf8(data: bytes) -> bool:
-    ends = pa.array([0, len(data)]).buffers()[1]
-    try:
-        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True
 
 
 def _read(path: Path) -> Upload:

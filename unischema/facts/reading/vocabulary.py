@@ -1,7 +1,9 @@
 """The words that people use for columns, labels, splits and kinds."""
 
 import re
+import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from enum import IntEnum
 
 import numpy as np
@@ -38,7 +40,11 @@ NAMED_ROLES = tuple(_HEADINGS)
 TRIPLE = ("subject", "relation", "object")
 
 KB_PREFIX, PATH_PREFIX = "REL$", "path#"
-PLACEHOLDERS = r"(^|\s)X\b.*\bY(\s|'|$)|(^|\s)Y\b.*\bX(\s|'|$)|(?i:\$?ARG1\b.*ARG2|ARG2\b.*ARG1)"
+_X, _Y = (
+    rf"(?<![^\s(])[\[<{{$?]?{name}(?![\w-])" for name in ("(?:X|(?i:arg1))", "(?:Y|(?i:arg2))")
+)
+PLACEHOLDERS = re.compile(f"{_X}.*{_Y}|{_Y}.*{_X}")
+"""Finds both arguments' places in a name such as `X works at Y`."""
 
 
 def heading_key(heading: str) -> str:
@@ -57,7 +63,7 @@ def role_of(heading: str) -> tuple[str, int] | None:
     if found and found[1] in _ROLE_OF:
         role, rank = _ROLE_OF[found[1]]
         if found[2] == "s" or role == "relation" or (role in TRIPLE and found[2] != "type"):
-            return role, rank + (200 if found[2] in ("id", "type") else 100)
+            return role, rank + (6 if found[2] in ("id", "type") else 5)
     return None
 
 
@@ -89,9 +95,10 @@ _KINDS = _marks(yes="kb kg knowledgebase structured", no="text textual pattern s
 
 def label_of(cell: str) -> Mark:
     """`YES` for true and `NO` for false."""
-    word = clean_name(cell).casefold().replace("−", "-")
-    if re.fullmatch(r"[-+]?[0-9]+([.,]0*)?", word):
-        return Mark.YES if float(word.replace(",", ".")) > 0 else Mark.NO
+    word = unicodedata.normalize("NFKC", clean_name(cell)).casefold().replace("−", "-")
+    with suppress(ValueError):
+        if (number := float(word.replace(",", "."))).is_integer():
+            return Mark.YES if number > 0 else Mark.NO
     return _LABELS.get(word, Mark.UNKNOWN) if word else Mark.BLANK
 
 
@@ -106,9 +113,10 @@ def kind_of(cell: str) -> Mark:
 
 
 MARKED: dict[str, Callable[[str], Mark]] = {"label": label_of, "split": split_of, "kind": kind_of}
+EXPECTED = {"label": "true or false", "split": "train or test", "kind": "kb or text"}
 
 
 def marks(column: pd.Series, role: str) -> np.ndarray:
     """The `Mark` of each cell of a column with one of the `MARKED` roles."""
     codes, distinct = column.factorize()
-    return np.array([MARKED[role](cell) for cell in distinct.tolist()], np.int8)[codes]
+    return np.array([MARKED[role](str(cell)) for cell in distinct.tolist()], np.int8)[codes]
