@@ -1,12 +1,15 @@
 """The data sets that ship with the product. `data/README.md` gives their origins and licences."""
 
+import csv
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pandas as pd
 
 from unischema.bundle import bundled
 from unischema.errors import UnischemaError
+from unischema.facts.extraction import extract
 from unischema.facts.synthetic import synthetic_world
 from unischema.facts.table import Facts
 
@@ -20,8 +23,21 @@ class Sample:
     load: Callable[[], Facts] = field(repr=False)
 
 
+def example_documents() -> tuple[Path, Path, Path]:
+    """The documents, the KB and the entities of the `documents` sample, as `extract` takes them."""
+    folder = bundled("data", "documents")
+    return folder / "texts", folder / "kb.tsv", folder / "entities.tsv"
+
+
+def _table(*parts: str) -> pd.DataFrame:
+    path = bundled("data", *parts)
+    return pd.read_csv(
+        path, sep="\t", quoting=csv.QUOTE_NONE, keep_default_na=False, na_values=[""]
+    )
+
+
 def _classroom() -> Facts:
-    table = pd.read_csv(bundled("data", "classroom", "facts.tsv"), sep="\t", na_filter=False)
+    table = _table("classroom", "facts.tsv").fillna("")
     for slot in ("subject", "object"):
         starts = [
             text.find(name) for text, name in zip(table["sentence"], table[slot], strict=True)
@@ -34,6 +50,14 @@ def _classroom() -> Facts:
 SAMPLES = {
     sample.key: sample
     for sample in (
+        Sample(
+            "wordnet",
+            "WordNet",
+            "Places, people, myths and things in seven KB relations, with patterns from their "
+            "dictionary definitions.",
+            "WordNet 3.0, copyright 2006 by Princeton University, used under its licence.",
+            lambda: Facts.from_frame(_table("wordnet", "facts.tsv.gz")),
+        ),
         Sample(
             "classroom",
             "Classroom matrix",
@@ -49,6 +73,14 @@ SAMPLES = {
             "implications.",
             "Made by a seeded generator; nothing in it is real.",
             lambda: synthetic_world().facts,
+        ),
+        Sample(
+            "documents",
+            "Example documents",
+            "Facts extracted from four short texts on scientists, writers, composers and places, "
+            "with a KB that has gaps.",
+            "True facts, written for this project.",
+            lambda: extract(*example_documents()).facts,
         ),
     )
 }

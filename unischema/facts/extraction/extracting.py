@@ -1,0 +1,146 @@
+"""Documents and a KB become one fact table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from unischema.errors import UnischemaError
+from unischema.facts.extraction.documents import Corpus
+from unischema.facts.extraction.entities import read_entities
+from unischema.facts.extraction.mentions import Matcher
+from unischema.facts.extraction.report import ExtractionReport, left_out, some
+from unischema.facts.extraction.scanning import Scanner, Tally, as_text
+from unischema.facts.reading import Source, read_facts
+from unischema.facts.reading.limits import within_memory
+from unischema.facts.table import EMPTY, EVIDENCE_COLUMNS, TEXT, Facts
+from unischema.progress import Progress, Watcher, ignore
+
+_READING = 0.7
+"""The share of the time that goes into the text, as opposed to the table."""
+
+
+@dataclass(frozen=True, eq=False)
+class Extracted:
+    facts: Facts
+    """The KB's facts and the pattern facts, with evidence and aliases."""
+    report: ExtractionReport
+
+
+@within_memory()
+def extract(
+    documents: Source | Sequence[Source],
+    kb: Facts | Source,
+    entities: Source | None = None,
+    spacy: str | None = None,
+    watch: Watcher = ignore,
+) -> Extracted:
+    """Find the KB's entities in documents, and add a pattern fact for each two in a sentence.
+
+    `documents` are text or Markdown files, folders or zips of them, or tables with a text column;
+    pasted text is an `Upload`. `entities` lists aliases and further entities. `spacy` names a
+    pipeline or its folder, for dependency paths and for the named entities that the KB lacks.
+
+    >>> from unischema.facts.reading import Upload
+    >>> text = Upload("pasted", b"Oslo is the capital of Norway.")
+    >>> list(extract(text, Upload("kb", b"Oslo,located in,Norway")).facts.relations)
+    ['X is capital of Y', 'Y is capital of X', 'located in']
+    """
+    watch(Progress("Reading the knowledge base", 0))
+    kb = kb if isinstance(kb, Facts) else read_facts(kb)
+    aliases = kb.aliases.assign(entity=kb.entities.take(kb.aliases["entity"]))
+    attributes = None
+    if entities is not None:
+        listed, attributes = read_entities(entities, kb.entities)
+        aliases = pd.concat([aliases, listed])
+    names = kb.entities.append(pd.Index(aliases["entity"]).difference(kb.entities))
+    aliases = aliases[aliases["entity"] != aliases["alias"]]
+    scanner = Scanner(Matcher(names, _with_ids(aliases, names)), spacy)
+
+    is_one = isinstance(documents, str) or not isinstance(documents, Sequence)
+    corpus = Corpus(cast(Sequence[Source], [documents] if is_one else documents))
+    rows = scanner.scan(corpus, lambda at: watch(Progress(at.stage, _READING * at.fraction)))
+    if not len(rows):
+        raise _nothing_found(scanner.tally, corpus, kb)
+    watch(Progress("Indexing facts", _READING))
+    facts = _join(kb, rows, watch)
+    if attributes is not None and attributes.shape[1] > 1:
+        both = pd.concat([facts.attributes, facts.with_attributes(attributes).attributes])
+        facts = replace(facts, attributes=_tidied(both))
+    facts = replace(facts, aliases=_with_ids(aliases, facts.entities))
+    report = ExtractionReport.of(facts, kb, names, scanner.tally, corpus.skipped)
+    watch(Progress("Indexing facts", 1))
+    return Extracted(facts, report)
+
+
+def _with_ids(table: pd.DataFrame, entities: pd.Index) -> pd.DataFrame:
+    """The rows about these entities, with ids for the names in the column `entity`."""
+    ids = entities.get_indexer(pd.Index(table["entity"])).astype(np.int32)
+    return _tidied(table.assign(entity=ids)[ids >= 0])
+
+
+def _tidied(table: pd.DataFrame) -> pd.DataFrame:
+    return table.drop_duplicates().sort_values(list(table.columns), ignore_index=True)
+
+
+def _join(kb: Facts, rows: pa.Table, watch: Watcher) -> Facts:
+    """One table of the KB, with all that it knows, and the rows of a scan."""
+    found = as_text(rows.select(["subject", "relation", "object"])).assign(kind=TEXT)
+    facts = Facts.from_frame(pd.concat([kb.to_frame(), found], ignore_index=True))
+    watch(Progress("Filing the sentences", 0.85))
+
+    def pair_ids(slots: np.ndarray) -> np.ndarray:
+        padding = (0, 0), (0, facts.arity - slots.shape[1])
+        return facts.find_pairs(np.pad(slots, padding, constant_values=EMPTY)).astype(np.int32)
+
+    def ids_of(slot: str) -> np.ndarray:
+        (names,) = rows[slot].chunks
+        return facts.entities.get_indexer(pd.Index(names.dictionary, dtype="str"))[names.indices]
+
+    pairs = pair_ids(np.column_stack([ids_of("subject"), ids_of("object")]))
+    relations = pc.index_in(rows["relation"], pa.array(facts.relations)).to_numpy()
+    order = np.lexsort((relations, pairs))
+    evidence = as_text(rows.select(list(EVIDENCE_COLUMNS)).take(order))
+    evidence.insert(0, "pair", pairs[order])
+    evidence.insert(1, "relation", relations[order])
+
+    # The last entry keeps `EMPTY`, which is -1, as it is.
+    entity = np.r_[facts.entities.get_indexer(kb.entities), EMPTY].astype(np.int32)
+    pair = pair_ids(entity[kb.pairs])
+    if len(kb.evidence):
+        relation = facts.relations.get_indexer(kb.relations[kb.evidence["relation"]])
+        earlier = kb.evidence.assign(pair=pair[kb.evidence["pair"]], relation=np.int32(relation))
+        evidence = _tidied(pd.concat([earlier, evidence]))
+    return replace(
+        facts,
+        evidence=evidence,
+        context=kb.context.assign(pair=pair[kb.context["pair"]]),
+        attributes=kb.attributes.assign(entity=entity[kb.attributes["entity"]]),
+    )
+
+
+def _nothing_found(tally: Tally, corpus: Corpus, kb: Facts) -> UnischemaError:
+    if not tally.documents:
+        cause = corpus.skipped[0] if corpus.skipped else "There is no text. Give some documents."
+    elif tally.long_sentences:
+        cause = f"No pattern was found. {left_out(tally.long_sentences)}"
+    elif tally.doubts.left_out:
+        cause = (
+            f"No pattern was found, and aliases that fit several entities were left out "
+            f"({some(list(tally.doubts.left_out))}). Give each alias to one entity."
+        )
+    elif not tally.mentions:
+        cause = (
+            f"The text mentions none of the KB's names ({some(kb.entities.tolist())}). Add a list "
+            "of aliases as the text spells them, or documents about these entities."
+        )
+    else:
+        cause = (
+            "No sentence mentions two entities, so there is no pattern. Add more documents, or a "
+            "list of entities and aliases."
+        )
+    return UnischemaError(cause)
