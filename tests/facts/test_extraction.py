@@ -152,6 +152,11 @@ def test_lists_of_aliases_as_people_write_them(table):
     assert found(TEXT, "Q1", entities=pasted(table)) == {("Q1", "X is capital of Y", "Norway")}
 
 
+def test_a_listed_entity_is_the_kb_s_despite_its_spacing():
+    table = pasted("entity,alias\nold\xa0town,Oslo")
+    assert found(TEXT, "Old_Town", entities=table) == {("Old_Town", "X is capital of Y", "Norway")}
+
+
 def test_listed_entities_need_not_be_in_the_kb():
     result = extract(pasted(TEXT), kb_of("Bergen"), pasted("entity,type\nOslo,city\nRome,city\n"))
     assert list(result.facts.entities) == ["Bergen", "Norway", "Oslo"]

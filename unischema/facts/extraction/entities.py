@@ -36,7 +36,11 @@ def read_entities(source: Source, known: pd.Index) -> tuple[pd.DataFrame, pd.Dat
 
 
 def _as_known(names: pd.Series, known: pd.Index) -> pd.Series:
-    """Names that differ from just one known name in letter case alone, spelt as that is."""
-    by_case = pd.Series(known, index=known.str.lower())
-    by_case = by_case[~by_case.index.duplicated(keep=False)]
-    return names.str.lower().map(by_case).fillna(names).astype("str")
+    """Names that differ from just one known name in case or spacing alone, spelt as that is."""
+
+    def key(column: pd.Series) -> pd.Series:
+        return column.str.normalize("NFKC").str.lower().str.replace(r"[ _]+", " ", regex=True)
+
+    by_key = pd.Series(known, index=key(pd.Series(known)))
+    by_key = by_key[~by_key.index.duplicated(keep=False)]
+    return key(names).map(by_key).fillna(names).astype("str")

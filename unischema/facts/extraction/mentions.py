@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain, pairwise
 
 import numpy as np
@@ -68,12 +69,16 @@ class Matcher:
         owners = np.searchsorted(documents, starts, "right") - 1
         is_lower = [text[a:b].islower() for a, b in pairwise([*documents.tolist(), len(text)])]
 
+        @cache
+        def fits_of(words: str, key: int, caseless: bool) -> tuple[int, ...]:
+            return _fitting(words, self._spellings[key], caseless)
+
         entities, unsure = self._entity[keys], {}
         fitting = np.ones(len(keys), bool)
         spans = zip(keys.tolist(), starts.tolist(), stops.tolist(), strict=True)
         for hit, (key, start, stop) in enumerate(spans):
             if (words := text[start:stop]) != self._sole[key]:
-                fits = _fitting(words, self._spellings[key], is_lower[owners[hit]])
+                fits = fits_of(words, key, is_lower[owners[hit]])
                 fitting[hit], entities[hit] = bool(fits), fits[0] if len(fits) == 1 else UNRESOLVED
                 if len(fits) > 1:
                     unsure[hit] = words, fits
@@ -116,7 +121,9 @@ def _longest(first: np.ndarray, end: np.ndarray, lengths: np.ndarray) -> np.ndar
     rivals = np.flatnonzero(~remains)
     rivals = rivals[np.lexsort((first[rivals], -lengths[rivals]))]
     taken = bytearray(size)
-    for span, a, b in zip(rivals.tolist(), first[rivals].tolist(), end[rivals].tolist(), strict=True):
+    for span, a, b in zip(
+        rivals.tolist(), first[rivals].tolist(), end[rivals].tolist(), strict=True
+    ):
         if 1 not in taken[a:b]:
             remains[span], taken[a:b] = True, b"\1" * (b - a)
     return remains
