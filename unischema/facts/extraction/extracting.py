@@ -1,5 +1,6 @@
 """Documents and a KB become one fact table."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import cast
@@ -19,6 +20,7 @@ from unischema.facts.reading import Source, read_facts
 from unischema.facts.reading.limits import within_memory
 from unischema.facts.table import EMPTY, EVIDENCE_COLUMNS, TEXT, Facts
 from unischema.progress import Progress, Watcher, ignore
+from unischema.threads import in_parallel
 
 _READING = 0.7
 """The share of the time that goes into the text, as opposed to the table."""
@@ -101,8 +103,13 @@ def _join(kb: Facts, rows: pa.Table, watch: Watcher) -> Facts:
         (names,) = rows[slot].chunks
         return facts.entities.get_indexer(pd.Index(names.dictionary, dtype="str"))[names.indices]
 
-    pairs = pair_ids(np.column_stack([ids_of("subject"), ids_of("object")]))
-    relations = pc.index_in(rows["relation"], pa.array(facts.relations)).to_numpy()
+    pairs, relations = in_parallel(
+        operator.call,
+        [
+            lambda: pair_ids(np.column_stack([ids_of("subject"), ids_of("object")])),
+            lambda: pc.index_in(rows["relation"], pa.array(facts.relations)).to_numpy(),
+        ],
+    )
     order = np.lexsort((relations, pairs))
     evidence = as_text(rows.select(list(EVIDENCE_COLUMNS)).take(order))
     evidence.insert(0, "pair", pairs[order])

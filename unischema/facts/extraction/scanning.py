@@ -16,6 +16,7 @@ from unischema.facts.extraction.sentences import sentence_starts, tidy
 from unischema.facts.extraction.tokens import Tokens
 from unischema.facts.reading.limits import ROWS
 from unischema.progress import Progress, Watcher, ignore
+from unischema.threads import in_order
 
 MAX_MENTIONS, MAX_LENGTH = 60, 3000
 """A sentence with more mentions or characters is a list or a table, and is left out. Its pairs
@@ -30,6 +31,8 @@ class Tally:
 
     seen: np.ndarray
     """bool (known entities,): the text mentions it."""
+    share: float = 0
+    """How much of the text has been scanned."""
     documents: int = 0
     sentences: int = 0
     mentions: int = 0
@@ -37,6 +40,17 @@ class Tally:
     """The document of each sentence that was left out."""
     without_mentions: list[str] = field(default_factory=list)
     doubts: Doubts = field(default_factory=Doubts)
+
+    def add(self, batch: "Tally") -> None:
+        self.seen |= batch.seen
+        self.share += batch.share
+        self.sentences += batch.sentences
+        self.mentions += batch.mentions
+        self.long_sentences += batch.long_sentences
+        self.without_mentions += batch.without_mentions
+        self.doubts.entities |= batch.doubts.entities
+        self.doubts.resolved.update(batch.doubts.resolved)
+        self.doubts.left_out.update(batch.doubts.left_out)
 
 
 class Scanner:
@@ -58,15 +72,15 @@ class Scanner:
 
         The text columns but `relation` are Arrow dictionaries, so a sentence is held only once.
         """
-        tables, done = [], 0.0
-        for batch in _batches(
-            self._counted(documents), _PARSED_BATCH if self._pipeline else _BATCH
-        ):
-            watch(Progress(f"Reading {batch[0].name}", min(done, 1)))
-            tables.append(self._scan_batch(batch))
+        batches = _batches(self._counted(documents), _PARSED_BATCH if self._pipeline else _BATCH)
+        tables = []
+        # A pipeline is not for sharing between threads, and numbers the names that it finds.
+        for table, tally in (map if self._pipeline else in_order)(self._scan_batch, batches):
+            tables.append(table)
+            self.tally.add(tally)
             ROWS.check(sum(map(len, tables)), "What the text holds")
-            done += sum(document.share for document in batch)
-        table = pa.concat_tables(tables or [self._scan_batch([Document("", "")])])
+            watch(Progress(f"Read {self.tally.sentences:,} sentences", min(self.tally.share, 1)))
+        table = pa.concat_tables(tables or [self._scan_batch([Document("", "")])[0]])
         names = pa.array([*self._matcher.entities.tolist(), *self._ids], pa.large_string())
         for at, slot in ((0, "subject"), (2, "object")):
             ids = table[slot].combine_chunks()
@@ -87,12 +101,13 @@ class Scanner:
                 yield Document(document.name, part, document.share * len(part) / len(text))
                 start = end
 
-    def _scan_batch(self, batch: list[Document]) -> pa.Table:
+    def _scan_batch(self, batch: list[Document]) -> tuple[pa.Table, Tally]:
+        tally = Tally(np.zeros_like(self.tally.seen), sum(document.share for document in batch))
         text = "\n".join(document.text for document in batch)
         origins = np.cumsum([0, *(len(document.text) + 1 for document in batch[:-1])])
         titles = [document.name for document in batch]
         tokens = Tokens.of(text)
-        mentions = self._matcher.find(text, tokens, origins, self.tally.doubts)
+        mentions = self._matcher.find(text, tokens, origins, tally.doubts)
         edges = _sentence_edges(text, _offsets(tokens, mentions))
         owners = np.searchsorted(origins, edges[:-1], "right") - 1
 
@@ -113,12 +128,12 @@ class Scanner:
         too_long = (counts > MAX_MENTIONS) | ((np.diff(edges) > MAX_LENGTH) & (counts > 1))
         left, right = _pairs(homes, entities, ~too_long[homes])
 
-        self.tally.sentences += len(owners)
-        self.tally.mentions += int((entities != UNRESOLVED).sum())
-        self.tally.seen[entities[(entities >= 0) & (entities < len(self.tally.seen))]] = True
-        self.tally.long_sentences += [titles[owner] for owner in owners[too_long]]
+        tally.sentences += len(owners)
+        tally.mentions += int((entities != UNRESOLVED).sum())
+        tally.seen[entities[(entities >= 0) & (entities < len(tally.seen))]] = True
+        tally.long_sentences += [titles[owner] for owner in owners[too_long]]
         silent = np.setdiff1d(np.arange(len(batch)), owners[homes])
-        self.tally.without_mentions += [titles[owner] for owner in silent]
+        tally.without_mentions += [titles[owner] for owner in silent]
 
         forward, backward = both_ways(words_between(tokens, mentions, left, right, self._plain))
         if docs:
@@ -127,7 +142,7 @@ class Scanner:
             backward = pc.coalesce(pc.binary_join_element_wise(paths, ":INV", ""), backward)
         subjects, objects = np.r_[left, right], np.r_[right, left]
         used, position = np.unique(homes[subjects], return_inverse=True)
-        return pa.table(
+        table = pa.table(
             {
                 "subject": entities[subjects].astype(np.int32),
                 "relation": pa.concat_arrays([forward, backward]).cast(pa.large_string()),
@@ -140,6 +155,7 @@ class Scanner:
                 "object_end": spans[objects, 1],
             }
         )
+        return table, tally
 
     def _with_names(
         self, mentions: np.ndarray, names: list[np.ndarray], text: str, tokens: Tokens

@@ -10,7 +10,7 @@ _WINDOW = 6000
 """The splitter's time grows with the square of a paragraph's length, so it gets this much."""
 _LINK = re.compile(r"\[([^\[\]\n]{1,300})\]\([^()\s]{1,2000}\)")
 _BLOCK = re.compile(r"\n[ \t]*(?:\n|[-*+•] |\d{1,3}[.)] |(?=\||#+ ))")
-_QUOTE = re.compile("[\"“”‘]|'(?<!\\w')")
+_QUOTES = ('"', "“", "”", "‘", " '")
 _HEADING = re.compile(r"^#+ (.*)", re.MULTILINE)
 _ENDS_A_SENTENCE = re.compile(r"[.!?:。][\"'”’)*_]{0,3}[ \t]*$", re.MULTILINE)
 
@@ -25,19 +25,26 @@ def tidy(text: str) -> str:
     if "](" in text:
         text = _LINK.sub(r"\1", text)
     if "\n" not in text:
-        return " ".join(text.split())
+        return _spaced(text)
     lines = []
     for block in _BLOCK.split(_HEADING.sub(r"\n\1\n", text)):
         # In prose a line break is only wrapping. Without full stops, it is all that there is.
         lines += [block] if _ENDS_A_SENTENCE.search(block) else block.split("\n")
-    return "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
+    return "\n".join(filter(None, map(_spaced, lines)))
+
+
+def _spaced(line: str) -> str:
+    return line.strip() if line.isprintable() and "  " not in line else " ".join(line.split())
 
 
 def sentence_starts(text: str) -> Iterator[int]:
     """Where the sentences of tidy text begin."""
     offset = 0
     # The splitter never ends a sentence within quotes, so one stray mark would join dozens.
-    for line in _QUOTE.sub(" ", text).split("\n"):
+    unquoted = text
+    for quote in _QUOTES:
+        unquoted = unquoted.replace(quote, " " * len(quote))
+    for line in unquoted.split("\n"):
         yield offset
         at = 0
         while True:
