@@ -76,7 +76,9 @@ def plain_name(sense: Sense) -> str:
     if sense.group == PERSON:
         forms = ["NAME ([IVX]+|the .+)", ".+ NAME"]
     else:
-        forms = ["(Lake|Mount|[Bb]attle of( the)?|siege of) NAME|NAME (River|Sea|Ocean|Desert)"]
+        forms = [
+            "(Lake|Mount|[Bb]attle of( the)?|siege of) NAME|NAME (River|Sea|Ocean|Desert|Falls)"
+        ]
     fuller = (re.compile(form.replace("NAME", re.escape(first))) for form in forms)
     return next((word for form in fuller for word in others if form.fullmatch(word)), first)
 

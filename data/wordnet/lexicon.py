@@ -95,6 +95,8 @@ class Lexicon:
         if word.lower() in self.adjectives:
             return None
         named = [sense for sense in senses if sense.is_named or len(senses) == 1]
+        if len(named) < len(senses):  # "French" is seldom the sculptor.
+            named = [sense for sense in named if sense.group != PERSON]
         topics, kinds = set(subject.targets(TOPICS)), set(subject.targets(KINDS))
         for fitting in (
             named,
