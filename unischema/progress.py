@@ -1,7 +1,7 @@
 """How long work reports on itself, and how it is stopped."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -25,3 +25,8 @@ Watcher = Callable[[Progress], None]
 
 def ignore(progress: Progress) -> None:
     """The watcher of work that nobody watches."""
+
+
+def portion(watch: Watcher, start: float, end: float) -> Watcher:
+    """A watcher for the step of a job that takes it from fraction `start` to `end`."""
+    return lambda step: watch(replace(step, fraction=start + (end - start) * step.fraction))

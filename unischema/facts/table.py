@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Self
@@ -86,8 +87,9 @@ class Facts:
         """
         if frame.empty:
             raise UnischemaError("There are no facts. Give at least one subject and relation.")
-        slots, entities = _encode([frame[name] for name in arguments_in(frame)])
-        (columns,), relations = _encode([frame["relation"]])
+        groups = [[frame[name] for name in arguments_in(frame)], [frame["relation"]]]
+        with ThreadPoolExecutor(2) as pool:
+            (slots, entities), ((columns,), relations) = pool.map(_encode, groups)
         rows, pairs = _distinct_rows(slots, len(entities))
         is_kb = np.zeros(len(relations), bool)
         is_kb[columns[(frame["kind"] == KB).to_numpy()] if "kind" in frame else slice(None)] = True
@@ -134,6 +136,23 @@ class Facts:
     def support(self) -> np.ndarray:
         """The number of facts of each relation."""
         return np.diff(self.by_relation.indptr)
+
+    @cached_property
+    def is_graph(self) -> bool:
+        """Binary facts with next to no text: the pairs worth predicting then have no row."""
+        return self.arity == 2 and bool(self.support[~self.is_kb].sum() < 0.05 * len(self))
+
+    def fits(self, relations: np.ndarray, entities: np.ndarray) -> np.ndarray | None:
+        """(relations, pairs) whether each relation takes that many entities; None if all do."""
+        sizes = (entities != EMPTY).sum(axis=1)
+        takes = self.takes[relations]
+        return None if takes[:, np.unique(sizes)].all() else takes[:, sizes]
+
+    @cached_property
+    def takes(self) -> np.ndarray:
+        """bool (relations, arity + 1): the numbers of entities that each relation has facts of."""
+        sizes = (self.pairs != EMPTY).sum(axis=1)
+        return self.by_relation @ np.eye(self.arity + 1, dtype=np.float32)[sizes] > 0
 
     @property
     def cells(self) -> tuple[np.ndarray, np.ndarray]:
@@ -218,16 +237,19 @@ def ones_at(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...]) -> sp
 
 def _encode(columns: list[pd.Series]) -> tuple[np.ndarray, pd.Index]:
     """Ids (columns, rows) into the sorted distinct names of all `columns`; "" is `EMPTY`."""
-    arrays = [pa.chunked_array(pa.array(column)).cast(pa.large_string()) for column in columns]
-    chunks = [chunk.fill_null("") for array in arrays for chunk in array.chunks]
-    encoded = pa.chunked_array(chunks).dictionary_encode()
-    order = pc.sort_indices(encoded.chunks[-1].dictionary).to_numpy()
-    names = encoded.chunks[-1].dictionary.take(order)
-    blank = int(names[0].as_py() == "")
+    arrays = [pa.chunked_array(pa.array(column)).cast(pa.string()) for column in columns]
+    cells = pa.chunked_array([chunk.fill_null("") for array in arrays for chunk in array.chunks])
+    table = pa.table({"name": cells, "cell": np.arange(len(cells), dtype=np.int32)})
+    # Grouping looks names up in batches, and so beats `dictionary_encode` (on `string` only).
+    groups = table.group_by("name", use_threads=False).aggregate([("cell", "list")])
+    names, members = (groups[name].combine_chunks() for name in ("name", "cell_list"))
+    order = pc.sort_indices(names).to_numpy()
+    blank = int(names[order[0]].as_py() == "")
     rank = np.empty(len(order), np.int32)
     rank[order] = np.arange(len(order)) - blank
-    ids = np.concatenate([rank[chunk.indices.to_numpy()] for chunk in encoded.chunks])
-    return ids.reshape(len(columns), -1), pd.Index(pd.array(names[blank:], dtype="str"))
+    ids = np.empty(len(cells), np.int32)
+    ids[members.flatten().to_numpy()] = np.repeat(rank, members.value_lengths().to_numpy())
+    return ids.reshape(len(columns), -1), pd.Index(pd.array(names.take(order[blank:]), dtype="str"))
 
 
 def _distinct_rows(slots: np.ndarray, n_entities: int) -> tuple[np.ndarray, np.ndarray]:
@@ -236,10 +258,25 @@ def _distinct_rows(slots: np.ndarray, n_entities: int) -> tuple[np.ndarray, np.n
         slots = slots[:-1]
     rows = slots[0].astype(np.int64)
     for ids in slots[1:] if len(slots) > 1 else [np.zeros_like(rows)]:
-        rows = np.unique(rows * (n_entities + 1) + ids + 1, return_inverse=True)[1]
-    pairs = np.empty((rows.max() + 1, len(slots)), np.int32)
-    pairs[rows] = slots.T
-    return rows.astype(np.int32), pairs
+        rows, examples = _ranks(rows.astype(np.int64) * (n_entities + 1) + ids + 1)
+    return rows, np.stack([ids[examples] for ids in slots], axis=1)
+
+
+def _ranks(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rank of each key among the distinct keys, and one position of each of those."""
+    count = len(keys)
+    if (int(keys.max()) + 1) * count < 2**64:
+        # Sorting numbers that carry their position is several times faster than `argsort`.
+        packed = np.sort(keys.astype(np.uint64) * count + np.arange(count, dtype=np.uint64))
+        ordered = packed // count
+        order = (packed - ordered * count).astype(np.int64)
+    else:
+        order = np.argsort(keys)
+        ordered = keys[order]
+    first = np.r_[True, ordered[1:] != ordered[:-1]]
+    ranks = np.empty(count, np.int32)
+    ranks[order] = np.cumsum(first, dtype=np.int32) - 1
+    return ranks, order[first]
 
 
 def _evidence(frame: pd.DataFrame, rows: np.ndarray, columns: np.ndarray) -> pd.DataFrame:

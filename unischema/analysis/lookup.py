@@ -1,0 +1,45 @@
+"""From a name that a user typed to its id, or to an error that suggests what was meant."""
+
+import bisect
+import difflib
+
+import numpy as np
+import pandas as pd
+
+from unischema.errors import UnischemaError
+from unischema.facts.labels import labels
+from unischema.facts.reading import clean_name
+from unischema.facts.table import Facts
+
+
+def relation_id(facts: Facts, name: str) -> int:
+    """By exact name, or else by readable label."""
+    name = clean_name(name)
+    if (found := _position(facts.relations, name)) is not None:
+        return found
+    readable = labels(facts.relations)
+    if name in readable:
+        return int(readable.get_indexer(pd.Index([name]))[0])
+    raise _unknown("relation", name, readable)
+
+
+def entity_id(facts: Facts, name: str) -> int:
+    name = clean_name(name)
+    if (found := _position(facts.entities, name)) is not None:
+        return found
+    raise _unknown("entity", name, facts.entities)
+
+
+def _position(ordered: pd.Index, name: str) -> int | None:
+    """A binary search, which spares hashing millions of names for one look-up."""
+    at = bisect.bisect_left(ordered, name)
+    return at if at < len(ordered) and ordered[at] == name else None
+
+
+def _unknown(what: str, name: str, known: pd.Index) -> UnischemaError:
+    containing = known[np.asarray(known.str.contains(name, case=False, regex=False))]
+    close = sorted(containing[:1000], key=len)[:3] or difflib.get_close_matches(
+        name, known[np.asarray(known.str.startswith(name[:1]))][:20_000].tolist()
+    )
+    remedy = f"Did you mean {' or '.join(map(repr, close))}?" if close else "Check its spelling."
+    return UnischemaError(f"The model has no {what} {name!r}. {remedy}")

@@ -1,0 +1,107 @@
+"""Scoring many cells a block at a time, so that no pairs × relations matrix is ever held."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from unischema.facts.table import EMPTY, Facts
+from unischema.model.model import Features, Model
+from unischema.model.pairs import Pairs
+from unischema.model.part import Questions, blocks
+
+_CELLS_AT_ONCE = 4_000_000
+_MOST_CELLS_PER_RELATION = 20_000_000
+
+
+class Block(NamedTuple):
+    relations: np.ndarray
+    scores: np.ndarray
+    """(relations, cells), with -inf for what is observed or makes no sense."""
+    entities: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    """The pairs behind some rows and columns."""
+
+
+Scan = Iterator[Callable[[], Block]]
+"""Blocks that are scored when called, perhaps on another thread."""
+
+
+def scan_pairs(model: Model, relations: np.ndarray, pairs: Pairs | None) -> Scan:
+    """These relations for these pairs, by default those of the fact table."""
+
+    def score(some: Pairs, features: Features, observed: np.ndarray, ids: np.ndarray) -> Block:
+        scores = model.grid(features, ids)
+        scores[observed[ids].nonzero()] = -np.inf
+        if (fits := model.facts.fits(ids, some.entities)) is not None:
+            scores[~fits] = -np.inf
+        return Block(ids, scores, lambda rows, columns: some.entities[columns])
+
+    for some, features in model.in_blocks(pairs):
+        observed = some.known.T.tocsr()
+        for block in blocks(len(relations), _CELLS_AT_ONCE // len(some)):
+            yield partial(score, some, features, observed, relations[block])
+
+
+def scan_answers(model: Model, relations: np.ndarray, entity: int, open_slot: int) -> Scan:
+    """(entity, relation, ?) or (?, relation, entity), over all entities."""
+    everyone = np.arange(len(model.facts.entities))
+
+    def score(ids: np.ndarray) -> Block:
+        questions = Questions(ids, np.full(len(ids), entity), open_slot, everyone)
+        return Block(ids, _unobserved(model, questions), partial(questions.entities, arity=2))
+
+    for block in blocks(len(relations), max(1, _CELLS_AT_ONCE // len(everyone))):
+        yield partial(score, relations[block])
+
+
+def scan_graph(model: Model, relations: np.ndarray) -> Scan:
+    """The pairs of a graph, mentioned or not.
+
+    For each relation, the slot that has taken fewer entities keeps to those, commonest first, and
+    the other is open to all. That finds a missing citizenship without trying every two entities.
+    """
+    facts = model.facts
+    everyone = np.arange(len(facts.entities))
+
+    def score(relation: int, given: np.ndarray, open_slot: int) -> Block:
+        questions = Questions(np.full(len(given), relation), given, open_slot, everyone)
+        return Block(
+            np.array([relation]),
+            _unobserved(model, questions).reshape(1, -1),
+            lambda _, cells: questions.entities(*np.divmod(cells, len(everyone)), arity=2),
+        )
+
+    for relation in relations:
+        pairs = facts.pairs[facts.by_relation[[relation]].indices]
+        taken = [np.unique(ids, return_counts=True) for ids in pairs[pairs[:, 1] != EMPTY].T]
+        slot = int(len(taken[1][0]) < len(taken[0][0]))
+        given, counts = taken[slot]
+        given = given[np.argsort(-counts, kind="stable")]
+        given = given[: max(20, _MOST_CELLS_PER_RELATION // len(everyone))]
+        for block in blocks(len(given), max(1, _CELLS_AT_ONCE // len(everyone))):
+            yield partial(score, relation, given[block], 1 - slot)
+
+
+def _unobserved(model: Model, questions: Questions) -> np.ndarray:
+    """The scores of questions whose candidates are all entities."""
+    scores = model.answers(questions)
+    for relation in np.unique(questions.relations):
+        asked = np.flatnonzero(questions.relations == relation)
+        _rule_out(model.facts, scores, relation, asked, questions)
+    return scores
+
+
+def _rule_out(
+    facts: Facts, scores: np.ndarray, relation: int, asked: np.ndarray, questions: Questions
+) -> None:
+    pairs = facts.pairs[facts.by_relation[[relation]].indices]
+    pairs = pairs[(pairs != EMPTY).all(axis=1)]
+    if not len(pairs):  # a unary relation
+        scores[asked] = -np.inf
+    row_of = np.full(len(facts.entities), -1)
+    row_of[questions.given[asked]] = asked
+    rows, answers = row_of[pairs[:, 1 - questions.open_slot]], pairs[:, questions.open_slot]
+    scores[rows[rows >= 0], answers[rows >= 0]] = -np.inf
+    if not (pairs[:, 0] == pairs[:, 1]).any():
+        scores[asked, questions.given[asked]] = -np.inf

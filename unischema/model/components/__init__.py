@@ -1,0 +1,1 @@
+"""One file per component, each opening with its formula."""

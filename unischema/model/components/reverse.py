@@ -1,0 +1,28 @@
+"""R: θ(r, (s, o)) = a_r · Σ u[r′] / √n over the n relations r′ observed for (o, s)."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from unischema.facts.labels import label
+from unischema.facts.table import Facts
+from unischema.model.pairs import Pairs, rows_of
+from unischema.model.pooling import Pooling, unit_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Reversed(Pooling):
+    dim: ClassVar[int] = 32
+    weight: ClassVar[float] = 0.3
+
+    def inputs(self, pairs: Pairs, slot: int) -> sparse.csr_array:
+        entities = pairs.entities.copy()
+        entities[:, :2] = entities[:, 1::-1]
+        rows = pairs.facts.find_pairs(entities)
+        rows[rows == pairs.rows] = -1  # (x, x) is its own reverse
+        return unit_rows(rows_of(pairs.facts.matrix, rows))
+
+    def describe(self, facts: Facts, inputs: np.ndarray) -> list[str]:
+        return [f"the other way round: {label(name)}" for name in facts.relations[inputs]]

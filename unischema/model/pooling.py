@@ -1,0 +1,93 @@
+"""The shared form of the components that need no vector per pair.
+
+Such a component describes a pair, or each of its entities, by a few weighted inputs (patterns,
+words, roles). Each input has a vector, and the description is their weighted sum.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from unischema.facts.table import Facts, argument_columns, ones_at
+from unischema.model.pairs import Pairs
+from unischema.model.part import Part, Reason
+from unischema.model.settings import Settings
+from unischema.progress import Watcher
+
+
+@dataclass(frozen=True, eq=False)
+class Pooling(Part):
+    vectors: np.ndarray
+    """(inputs, dim)"""
+
+    per_slot: ClassVar[bool] = False
+    """Whether it describes each entity, with a relation vector per slot, or the whole pair."""
+    dim: ClassVar[int] = 64
+    epochs: ClassVar[int] = 4
+    """The most that a large table needs; a small one gets more."""
+    weight: ClassVar[float] = 0.5
+    """Its weight among other components, until held-out facts say better."""
+
+    @classmethod
+    def prepare(cls, facts: Facts, settings: Settings, watch: Watcher) -> dict[str, Any]:
+        """The fields that follow from the names alone, such as a vocabulary."""
+        return {}
+
+    @classmethod
+    def most_inputs(cls, facts: Facts) -> int:
+        """Roughly how many inputs it has beyond a few for each relation, to foresee its memory."""
+        return 0
+
+    @abstractmethod
+    def inputs(self, pairs: Pairs, slot: int) -> sparse.csr_array:
+        """(pairs, inputs) weights. `slot` is 0 unless the component is `per_slot`."""
+
+    @abstractmethod
+    def describe(self, facts: Facts, inputs: np.ndarray) -> list[str]:
+        """These inputs in words."""
+
+    def slots(self, facts: Facts) -> range:
+        return range(facts.arity if self.per_slot else 1)
+
+    def features(self, pairs: Pairs) -> np.ndarray:
+        return np.hstack([self.inputs(pairs, i) @ self.vectors for i in self.slots(pairs.facts)])
+
+    def reasons(self, pair: Pairs, relation: int) -> list[Reason]:
+        reasons, slots = [], self.slots(pair.facts)
+        rows = self.rows[relation].reshape(len(slots), -1)
+        for slot, name in zip(slots, argument_columns(len(slots)), strict=True):
+            inputs = self.inputs(pair, slot)
+            terms = inputs.data * (self.vectors[inputs.indices] @ rows[slot])
+            prefix = f"{name}: " if self.per_slot else ""
+            texts = self.describe(pair.facts, inputs.indices)
+            reasons += [Reason(prefix + t, float(x)) for t, x in zip(texts, terms, strict=True)]
+        return reasons
+
+
+def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Each row scaled to length 1, so that many inputs do not outshout a few."""
+    counts = np.diff(matrix.indptr)
+    owner = np.repeat(np.arange(len(counts)), counts)
+    lengths = np.sqrt(np.bincount(owner, matrix.data**2, len(counts)))
+    data = (matrix.data / lengths[owner]).astype(np.float32)
+    return sparse.csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def bag_of(
+    names: pd.Index, tokens: Callable[[str], Iterable[str]], vocabulary: pd.Index | None = None
+) -> tuple[pd.Index, sparse.csr_array]:
+    """A vocabulary (built unless given), and which of its tokens each name has."""
+    found = [list(tokens(name)) for name in names.tolist()]
+    owners = np.repeat(np.arange(len(found)), [len(some) for some in found])
+    flat = pd.Index([token for some in found for token in some], dtype="str")
+    if vocabulary is None:
+        ids, distinct = flat.factorize()
+        vocabulary = pd.Index(distinct)
+    else:
+        ids = vocabulary.get_indexer(flat)
+    return vocabulary, ones_at(owners[ids >= 0], ids[ids >= 0], (len(found), len(vocabulary)))

@@ -1,0 +1,143 @@
+"""The optimizer of DistMult, ComplEx and RESCAL.
+
+Each fact asks three questions, for its subject, its relation and its object, each a softmax over
+sampled rivals (Chen et al. 2021). The penalty is cubic (Lacroix et al. 2018), and the steps are
+AdaGrad's.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from unischema.facts.table import EMPTY, Facts
+from unischema.model.components.bilinear import Bilinear
+from unischema.model.part import Part, blocks
+from unischema.model.settings import Settings
+from unischema.training.kernels import f32, kernel
+from unischema.training.learner import Learner, random_vectors
+
+_BATCH, _RIVALS, _STEP, _PENALTY = 512, 128, 0.2, 0.06
+_RELATION_QUESTION = 0.25
+"""The weight of asking for the relation, beside 1 for each entity."""
+_STEPS_WANTED, _LEAST_EPOCHS, _MOST_EPOCHS = 700_000, 12, 80
+
+
+def epochs_for(facts: Facts) -> int:
+    return int(np.clip(_STEPS_WANTED // len(facts), _LEAST_EPOCHS, _MOST_EPOCHS))
+
+
+class _Vectors:
+    """A table of vectors that gathers gradients over a batch and then takes one step."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.values, self.history = values, np.full_like(values, 1e-10)
+        self.pending: list[tuple[np.ndarray, np.ndarray]] = []
+
+    def descend(self, step: float) -> None:
+        ids = np.concatenate([ids for ids, _ in self.pending])
+        distinct, position = np.unique(ids, return_inverse=True)
+        total, start = np.zeros((len(distinct), self.values.shape[1]), np.float32), 0
+        for ids, gradients in self.pending:
+            _add_rows(total, position[start : start + len(ids)], gradients)
+            start += len(ids)
+        _adagrad(self.values, self.history, distinct, total, f32(step))
+        self.pending.clear()
+
+
+class _Rivals:
+    """Draws wrong answers, common ones more often, and says how likely each was to be drawn."""
+
+    def __init__(self, answers: np.ndarray, size: int) -> None:
+        weights = np.sqrt(np.bincount(answers, minlength=size) + 1.0)
+        self.shares = weights / weights.sum()
+        self.bounds = np.cumsum(self.shares)[:-1]
+
+    def draw(self, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        if len(self.shares) <= 2 * _RIVALS:
+            return np.arange(len(self.shares)), np.zeros(len(self.shares), np.float32)
+        ids = np.unique(
+            self.bounds.searchsorted((np.arange(_RIVALS) + random.random(_RIVALS)) / _RIVALS)
+        )
+        return ids, np.log(np.minimum(1, _RIVALS * self.shares[ids])).astype(np.float32)
+
+
+class BilinearLearner(Learner):
+    def __init__(
+        self, facts: Facts, settings: Settings, kind: type[Bilinear], dim: int, seed: int
+    ) -> None:
+        self.kind, self.penalty = kind, f32(_PENALTY * settings.shrinkage)
+        self.epochs = settings.epochs or epochs_for(facts)
+        self.random = random = np.random.default_rng(seed)
+        rows, relations = facts.cells
+        triples = np.column_stack([facts.pairs[rows, 0], relations, facts.pairs[rows, 1]])
+        self.triples = triples[(triples != EMPTY).all(axis=1)]
+        self.entities = _Vectors(random_vectors(random, (len(facts.entities), dim), 0.01))
+        width = kind.for_relation(self.entities.values[:1], self.entities.values[:1]).shape[1]
+        self.relations = _Vectors(random_vectors(random, (len(facts.relations), width), 0.01))
+        self.tables = (self.entities, self.relations, self.entities)
+        self.rivals = [
+            _Rivals(ids, len(table.values))
+            for ids, table in zip(self.triples.T, self.tables, strict=True)
+        ]
+
+    def epoch(self, index: int) -> Iterator[float]:
+        triples, loss = self.random.permutation(self.triples), 0.0
+        yield loss
+        for batch in blocks(len(triples), _BATCH):
+            loss += self.gradients(triples[batch])
+            for table in (self.entities, self.relations):
+                table.descend(_STEP * (1 - 0.9 * index / self.epochs))
+            yield loss / batch.stop
+
+    def parts(self) -> list[Part]:
+        return [self.kind(self.relations.values, self.entities.values)]
+
+    def gradients(self, triples: np.ndarray) -> float:
+        """Leave the batch's gradients pending in the tables, and return its loss."""
+        kind, ids = self.kind, triples.T
+        s, w, o = (table.values[some] for table, some in zip(self.tables, ids, strict=True))
+        questions = (kind.for_subject(o, w), kind.for_relation(s, o), kind.for_object(s, w))
+        loss, backward, own = 0.0, [], []
+        for i, (question, answer) in enumerate(zip(questions, (s, w, o), strict=True)):
+            weight = _RELATION_QUESTION if i == 1 else 1.0
+            rivals, log_chance = self.rivals[i].draw(self.random)
+            vectors = self.tables[i].values[rivals]
+            errors = question @ vectors.T - log_chance
+            errors[ids[i][:, None] == rivals] = -np.inf
+            true = np.einsum("ij,ij->i", question, answer)[:, None]
+            top = np.maximum(true, errors.max(axis=1, keepdims=True))
+            errors = np.exp(np.maximum(errors - top, -40))  # smaller would be denormal, and slow
+            wrong = errors.sum(axis=1, keepdims=True)
+            total = wrong + np.exp(true - top)
+            loss += weight * float((np.log(total) + top - true).sum())
+            errors *= weight / total
+            missed = weight * wrong / total
+            self.tables[i].pending.append((rivals, errors.T @ question))
+            backward.append(errors @ vectors - missed * answer)
+            own.append(self.penalty * kind.magnitudes(answer) * answer - missed * question)
+        as_s, as_w, as_o = backward
+        own[0] += kind.for_subject(o, as_w) + kind.for_subject(as_o, w)
+        own[1] += kind.for_relation(as_s, o) + kind.for_relation(s, as_o)
+        own[2] += kind.for_object(as_s, w) + kind.for_object(s, as_w)
+        for table, some, gradient in zip(self.tables, ids, own, strict=True):
+            table.pending.append((some, gradient))
+        return loss
+
+
+@kernel
+def _add_rows(total: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
+    for i in range(len(rows)):
+        row = rows[i]
+        for k in range(total.shape[1]):
+            total[row, k] += values[i, k]
+
+
+@kernel
+def _adagrad(
+    values: np.ndarray, history: np.ndarray, rows: np.ndarray, gradients: np.ndarray, step: f32
+) -> None:
+    for i in range(len(rows)):
+        row = rows[i]
+        for k in range(values.shape[1]):
+            history[row, k] += gradients[i, k] * gradients[i, k]
+            values[row, k] -= step * gradients[i, k] / np.sqrt(history[row, k])

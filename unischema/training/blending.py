@@ -1,0 +1,51 @@
+"""The weight of each separately trained fit in the sum."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from unischema.training.cells import sample_cells
+from unischema.training.holdout import HoldOut, Scores
+
+_PULL, _PRIOR_FACTS = 0.05, 10
+"""How strongly weights are drawn to their defaults.
+
+The pull never vanishes, because hidden facts are a biased sample of true ones: a KB holds famous
+names, which flatters the components that recognise them.
+"""
+
+
+def weighted_sum(scores: list[Scores], weights: np.ndarray) -> Scores:
+    return [
+        sum(
+            (f * np.float32(w) for f, w in zip(panel[1:], weights[1:], strict=True)),
+            panel[0] * np.float32(weights[0]),
+        )
+        for panel in zip(*scores, strict=True)
+    ]
+
+
+def fit_weights(held: HoldOut, scores: list[Scores], defaults: np.ndarray) -> np.ndarray:
+    """Positive weights under which each hidden fact is likeliest among its query's candidates."""
+    if len(scores) == 1:
+        return np.ones(1)
+    cells = sample_cells(held, weighted_sum(scores, defaults))
+    x = np.column_stack([cells.of(some) for some in scores]) * defaults
+    _, starts, query = np.unique(cells.query, return_index=True, return_inverse=True)
+    # Each of a query's n facts counts 1/√n, between MAP and weighted MAP.
+    counts = np.bincount(query, cells.true)
+    mass = np.sqrt(counts) / np.sqrt(counts).sum()
+    target = cells.true * (mass / np.maximum(counts, 1))[query]
+    pull = _PULL + _PRIOR_FACTS / cells.true.sum()
+
+    def objective(logs: np.ndarray) -> tuple[float, np.ndarray]:
+        total = x @ np.exp(logs)
+        total -= np.maximum.reduceat(total, starts)[query]
+        shares = np.exp(total) * cells.weight
+        sums = np.bincount(query, shares)
+        away = logs - logs.mean()  # the common scale is free
+        loss = mass @ np.log(sums) - target @ total + pull * away @ away
+        return loss, (shares * (mass / sums)[query] - target) @ x * np.exp(logs) + 2 * pull * away
+
+    bounds = [(-4, 4)] * len(scores)
+    found = minimize(objective, np.zeros(len(scores)), jac=True, bounds=bounds, tol=1e-5)
+    return defaults * np.exp(found.x)

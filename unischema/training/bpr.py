@@ -1,0 +1,123 @@
+"""N, F and E trained together by Bayesian Personalized Ranking, on several threads, repeatably.
+
+Each thread owns a lane of pairs. Relations are dealt into groups, and in each round every thread
+takes another group, so no two touch one parameter. Only entity vectors cross lanes: each thread
+moves its own copy, and the copies are averaged after the epoch.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from unischema.facts.table import Facts
+from unischema.model.components.entities import Entities
+from unischema.model.components.latent import Latent
+from unischema.model.components.neighbourhood import Neighbourhood
+from unischema.model.part import Part
+from unischema.model.settings import Settings
+from unischema.threads import in_parallel
+from unischema.training import bpr_kernel
+from unischema.training.bpr_kernel import RUN, Block, Parameters, Step, Table
+from unischema.training.kernels import f32
+from unischema.training.learner import Learner, random_vectors
+
+EPOCHS = 300
+_LEAST_BLOCK, _MOST_BLOCK = 2_000, 400_000
+"""Facts in a block: enough to be worth a thread, and few enough to cancel between blocks."""
+_MOST_ENTITY_COPIES = 4
+
+
+def lanes_for(facts: Facts, letters: str, threads: int) -> int:
+    """How many threads the facts can keep busy."""
+    most = min(int((len(facts) / _LEAST_BLOCK) ** 0.5), len(facts.relations), facts.n_pairs // 256)
+    return max(1, min(threads, most, _MOST_ENTITY_COPIES if "E" in letters else threads))
+
+
+class Bpr(Learner):
+    def __init__(self, facts: Facts, settings: Settings, letters: str, dim: int, seed: int) -> None:
+        self.settings, self.letters = settings, letters
+        self.epochs = settings.epochs or EPOCHS
+        self.random = random = np.random.default_rng(seed)
+        self.lanes = lanes_for(facts, letters, settings.threads or 1)
+        self.blocks = _blocks(facts, self.lanes, random)
+        self.table = Table(facts.matrix.indptr, facts.matrix.indices, facts.pairs)
+        n, latent, typed = len(facts.relations), dim * ("F" in letters), dim * ("E" in letters)
+        start = partial(random_vectors, random, size=0.1 / dim**0.5)
+        links = (
+            Neighbourhood.links(facts) if "N" in letters else sparse.csr_array((n, n), dtype=f32)
+        )
+        self.entities = np.stack([start((len(facts.entities), typed))] * self.lanes)
+        self.parameters = Parameters(
+            a=start((n, latent)),
+            v=start((facts.n_pairs, latent)),
+            d=start((n, facts.arity, typed)),
+            e=self.entities[0],
+            w_starts=links.indptr,
+            w_columns=links.indices,
+            w=links.data,
+        )
+
+    def epoch(self, index: int) -> Iterator[float]:
+        settings, groups = self.settings, len(self.blocks[0])
+        size = settings.step_size * (1 - index / self.epochs)
+        pointwise = settings.optimizer == "logistic"
+        step = Step(
+            f32(size),
+            f32(size * self.lanes**0.5),  # makes up for the averaging, short of overshooting
+            f32(settings.penalty),
+            f32(settings.link_penalty),
+            pointwise,
+            settings.negatives if pointwise else 1,
+        )
+        seeds = self.random.integers(2**63, size=(groups, self.lanes), dtype=np.uint64)
+        loss, counted = 0.0, 0
+        for turn in self.random.permutation(groups):
+            work = partial(self._run, turn, seeds[turn], step)
+            for lane_loss, lane_count in in_parallel(work, range(self.lanes)):
+                loss, counted = loss + lane_loss, counted + lane_count
+            yield loss / max(counted, 1)
+        if self.lanes > 1 and "E" in self.letters:
+            in_parallel(partial(bpr_kernel.average_copies, self.entities), range(self.lanes))
+
+    def parts(self) -> list[Part]:
+        p, n = self.parameters, len(self.parameters.a)
+        parts = {
+            "N": Neighbourhood(sparse.csr_array((p.w, p.w_columns, p.w_starts), shape=(n, n))),
+            "F": Latent(p.a, p.v),
+            "E": Entities(p.d.reshape(n, -1), p.e),
+        }
+        return [parts[letter] for letter in self.letters]
+
+    def has_diverged(self, loss: float) -> bool:
+        return loss > 1.25 * np.log(2)  # clearly worse than scoring everything 0
+
+    def _run(self, turn: int, seeds: np.ndarray, step: Step, lane: int) -> tuple[float, int]:
+        block = self.blocks[lane][(turn + lane) % len(self.blocks[lane])]
+        negatives = bpr_kernel.draw_negatives(
+            block, len(self.table.entities), lane, self.lanes, step.negatives, seeds[lane]
+        )
+        parameters = self.parameters._replace(e=self.entities[lane])
+        return bpr_kernel.run_block(block, negatives, self.table, parameters, step)
+
+
+def _blocks(facts: Facts, lanes: int, random: np.random.Generator) -> list[list[Block]]:
+    """blocks[lane][group], with about as many facts in each."""
+    groups = max(lanes, -(-len(facts) // (lanes * _MOST_BLOCK)))
+    group_of = np.empty(len(facts.relations), np.int64)
+    # Dealing back and forth, largest first, evens out the groups.
+    place = np.arange(len(group_of)) % (2 * groups)
+    group_of[np.argsort(-facts.support, kind="stable")] = np.minimum(place, 2 * groups - 1 - place)
+    blocks: list[list[Block]] = [[] for _ in range(lanes)]
+    for group in range(groups):
+        relations = random.permutation(np.flatnonzero(group_of == group)).astype(np.int32)
+        rows = facts.by_relation[relations]
+        owner = rows.tocoo().row
+        pairs = rows.indices[np.argsort(owner + random.random(rows.nnz) / 2)]
+        for lane in range(lanes):
+            mine = pairs // RUN % lanes == lane
+            counts = np.bincount(owner[mine], minlength=len(relations))
+            starts = np.r_[0, np.cumsum(counts[counts > 0])]
+            blocks[lane].append(Block(relations[counts > 0], starts, pairs[mine]))
+    return blocks

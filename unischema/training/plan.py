@@ -1,0 +1,169 @@
+"""From settings and data to the list of fits that make the model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from unischema.errors import UnischemaError
+from unischema.facts.table import Facts
+from unischema.model.components.bilinear import Bilinear, ComplEx
+from unischema.model.components.words import pattern_words
+from unischema.model.pooling import Pooling
+from unischema.model.registry import COMPONENTS
+from unischema.model.settings import Settings
+from unischema.progress import Watcher, ignore
+from unischema.threads import cores
+from unischema.training import als, bilinear, bpr, nmf, pooling
+from unischema.training.classifiers import Classifiers
+from unischema.training.learner import Learner
+
+_NEEDS: dict[str, tuple[Callable[[Facts], Any], str]] = {
+    "text": (lambda facts: not facts.is_kb.all(), "text patterns"),
+    "kb": (lambda facts: facts.is_kb.any(), "KB relations"),
+    "binary": (lambda facts: facts.arity >= 2, "facts with a subject and an object"),
+}
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One learner's job. Fits with one name differ in their seed, and are averaged."""
+
+    name: str
+    seed: int
+    weight: float
+    """Its weight in the sum until held-out facts say better."""
+    cost: float
+    """Roughly the microseconds that it takes for each fact."""
+    memory: float
+    """Roughly the bytes that it needs."""
+    start: Callable[[Facts, Watcher], Learner]
+
+
+def obstacle(letter: str, facts: Facts) -> str | None:
+    """Why a component cannot be used on these facts, if it cannot."""
+    component = COMPONENTS[letter]
+    for need in component.needs:
+        has, what = _NEEDS[need]
+        if not has(facts):
+            return f"{component.name} ({letter}) needs {what}, and these facts have none."
+    return None
+
+
+def resolve(settings: Settings, facts: Facts) -> Settings:
+    """The settings with what they leave open chosen to suit the facts."""
+    components = settings.components
+    if components is None:
+        suitable = "RC" if facts.is_graph else "FPWSKR"
+        components = "".join(c for c in suitable if not obstacle(c, facts))
+        components += "F" * bool(settings.optimizer)
+    for letter in components:
+        if why := obstacle(letter, facts):
+            raise UnischemaError(f"{why} Leave it out of the components.")
+    optimizer = settings.optimizer
+    if optimizer is None and set(components) & set("NFE"):
+        optimizer = "als" if "F" in components and set(components) - set("NFE") else "bpr"
+    holdout = (0.1 if facts.is_graph else 0.2) if settings.holdout is None else settings.holdout
+    return replace(
+        settings,
+        components=components,
+        optimizer=optimizer,
+        holdout=holdout,
+        threads=settings.threads or cores(),
+        repeats=settings.repeats or (2 if settings.components is None and facts.is_graph else 1),
+    )
+
+
+def plan(settings: Settings, facts: Facts) -> list[Fit]:
+    """The fits for resolved settings. Each starts on `facts`, or on a part of them."""
+    letters, repeats = settings.components or "", settings.repeats or 1
+    words = cache(lambda: pattern_words(facts)[1])
+    fits = []
+    for seed in np.random.SeedSequence(settings.seed).generate_state(repeats).tolist():
+        fits += _paper_fits(settings, facts, seed)
+        for letter in letters:
+            component = COMPONENTS[letter]
+            for kind in component.parts() if component.family != "paper" else []:
+                name = f"{letter} {kind.variant}".strip()
+                if issubclass(kind, Pooling):
+                    fits.append(_pooling_fit(name, kind, settings, facts, words, seed))
+                elif issubclass(kind, Bilinear):
+                    fits.append(_bilinear_fit(name, kind, settings, facts, seed))
+                else:
+                    start = _unwatched(Classifiers, settings=settings, seed=seed)
+                    fits.append(Fit(name, seed, 0.5, facts.is_kb.sum() / 2, 50 * len(facts), start))
+    return [replace(fit, weight=fit.weight / repeats) for fit in fits]
+
+
+def _paper_fits(settings: Settings, facts: Facts, seed: int) -> list[Fit]:
+    """N, F and E train as one sum, as in the paper, except where F has its own optimizer."""
+    joint = "".join(c for c in "NFE" if c in (settings.components or ""))
+    # As many dimensions as relations could copy the matrix, and would infer nothing.
+    dim = settings.dim or int(np.clip(min(facts.matrix.shape) // 3, 2, 100))
+    latent, fits = 4.0 * sum(facts.matrix.shape), []
+    if settings.optimizer in ("als", "bpr+als"):
+        start = _unwatched(als.Als, settings=settings, dim=dim, seed=seed)
+        cost = (settings.epochs or als.EPOCHS) * dim / 130
+        fits.append(Fit("F by ALS", seed, 3.0, cost, 2 * latent * dim, start))
+    if settings.optimizer == "nmf":
+        topics = settings.dim or min(dim, 40)
+        start = _unwatched(nmf.Nmf, settings=settings, dim=topics, seed=seed)
+        cost = (settings.epochs or nmf.EPOCHS) * topics / 150
+        fits.append(Fit("F by NMF", seed, 3.0, cost, latent * topics, start))
+    if settings.optimizer in ("als", "nmf"):
+        joint = joint.replace("F", "")
+    if joint:
+        lanes = bpr.lanes_for(facts, joint, settings.threads or 1)
+        memory = 40.0 * len(facts) + latent * dim * ("F" in joint)
+        if "E" in joint:
+            memory += (
+                4.0 * dim * (len(facts.entities) * (lanes + 1) + len(facts.relations) * facts.arity)
+            )
+        if "N" in joint:
+            shared = float((np.diff(facts.matrix.indptr).astype(float) ** 2).sum())
+            memory += 40 * min(shared, len(facts.relations) ** 2)
+        start = _unwatched(bpr.Bpr, settings=settings, letters=joint, dim=dim, seed=seed)
+        cost = (settings.epochs or bpr.EPOCHS) * 0.06 * len(joint)
+        fits.append(Fit(joint, seed, 0.5, cost, memory, start))
+    return fits
+
+
+def _pooling_fit(
+    name: str, kind: type[Pooling], settings: Settings, facts: Facts, words: Any, seed: int
+) -> Fit:
+    prepared: dict[str, Any] = {}
+    epochs = settings.epochs or pooling.epochs_for(facts, kind)
+    settings = replace(settings, epochs=epochs)  # the same schedule with facts hidden
+
+    def start(training: Facts, watch: Watcher = ignore) -> Learner:
+        if not prepared:  # it depends on the names alone, which hiding facts leaves as they are
+            prepared.update(kind.prepare(facts, settings, watch), rows=None, vectors=None)
+        return pooling.Pooler(training, settings, kind(**prepared), words(), seed)
+
+    slots, dim = facts.arity if kind.per_slot else 1, settings.dim or kind.dim
+    cost = epochs * slots * (0.5 + dim / 100)
+    inputs = 12 * slots * len(facts.relations) + kind.most_inputs(facts)
+    return Fit(name, seed, kind.weight, cost, 4.0 * dim * inputs + 30 * len(facts), start)
+
+
+def _bilinear_fit(
+    name: str, kind: type[Bilinear], settings: Settings, facts: Facts, seed: int
+) -> Fit:
+    n = len(facts.entities)
+    dim = settings.dim or min(kind.dim, 128 if n > 100_000 else 32 * int(np.sqrt(n) / 2.8 + 1))
+    dim += dim % 2 if kind is ComplEx else 0
+    width = kind.for_relation(*np.zeros((2, 1, dim), np.float32)).shape[1]
+    memory = 8.0 * (len(facts.entities) * dim + (len(facts.relations) + 5_000) * width)
+    epochs = settings.epochs or bilinear.epochs_for(facts)
+    settings, cost = replace(settings, epochs=epochs), epochs * width / 30
+    start = _unwatched(bilinear.BilinearLearner, settings=settings, kind=kind, dim=dim, seed=seed)
+    return Fit(name, seed, 1.0, cost, memory + 50 * len(facts), start)
+
+
+def _unwatched(
+    learner: Callable[..., Learner], **options: Any
+) -> Callable[[Facts, Watcher], Learner]:
+    start = partial(learner, **options)
+    return lambda facts, watch: start(facts)

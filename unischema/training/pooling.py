@@ -1,0 +1,108 @@
+"""The optimizer of pooled components and of the factorization machine."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from unischema.facts.table import Facts
+from unischema.model.components.machine import Machine
+from unischema.model.pairs import Pairs
+from unischema.model.part import Part
+from unischema.model.pooling import Pooling, unit_rows
+from unischema.model.settings import Settings
+from unischema.training.kernels import f32
+from unischema.training.learner import Learner, random_vectors
+from unischema.training.pooling_kernel import Side, run_batches
+
+_BATCH, _STEP, _RELATION_PENALTY = 128, 0.15, 0.01
+_FIRST_PENALTY, _LAST_PENALTY = 0.15, 0.05
+"""The penalty on inputs falls, so stopping early also chooses it."""
+_FACTS_PER_CHUNK, _CHUNKS_KEPT = 131_072, 2
+_STEPS_WANTED, _MOST_EPOCHS = 250_000, 40
+
+Examples = tuple[sparse.csr_array, np.ndarray, np.ndarray]
+"""Inputs, with the relation (and slot) that each row of them holds for, and its offset."""
+
+
+def epochs_for(facts: Facts, kind: type[Pooling]) -> int:
+    return max(kind.epochs, min(_MOST_EPOCHS, _STEPS_WANTED // len(facts)))
+
+
+class Pooler(Learner):
+    def __init__(
+        self, facts: Facts, settings: Settings, blank: Pooling, words: sparse.csr_array, seed: int
+    ) -> None:
+        """`blank` has every field but its parameters; `words` is (relations, vocabulary)."""
+        self.facts, self.blank, self.shrinkage = facts, blank, settings.shrinkage
+        self.epochs = settings.epochs or epochs_for(facts, type(blank))
+        self.random = random = np.random.default_rng(seed)
+        self.machine = isinstance(blank, Machine)
+        self.slots = blank.slots(facts)
+        dim = (blank.dim if settings.dim is None else settings.dim) + self.machine
+
+        # A relation's vector is its own plus those of its words, so rare patterns borrow too.
+        made_of = sparse.eye_array(len(facts.relations), dtype=np.float32, format="csr")
+        if not self.machine:
+            made_of = unit_rows(sparse.hstack([made_of, unit_rows(words)], format="csr"))
+        self.made_of = sparse.block_diag([made_of] * len(self.slots), format="csr")
+        n_inputs = blank.inputs(Pairs.of_rows(facts, np.arange(1)), 0).shape[1]
+        self.vectors = np.zeros((n_inputs, dim), np.float32)  # an input never seen says nothing
+        self.relation_vectors = random_vectors(random, (self.made_of.shape[1], dim), 0.1)
+        self.history = np.full(n_inputs, 0.01, np.float32)
+        self.relation_history = np.full(self.made_of.shape[1], 0.01, np.float32)
+
+        self.cells, order = facts.cells, random.permutation(len(facts))
+        self.chunks = np.array_split(order, -(-len(order) // _FACTS_PER_CHUNK))
+        self.kept: dict[int, Examples] = {}
+
+    def epoch(self, index: int) -> Iterator[float]:
+        step = f32(_STEP * (1 - 0.9 * index / self.epochs))
+        penalty = np.geomspace(_FIRST_PENALTY, _LAST_PENALTY, self.epochs + 1)[index + 1]
+        relations = self._side(
+            self.made_of, self.relation_vectors, self.relation_history, _RELATION_PENALTY
+        )
+        loss, seen = 0.0, 0
+        for chunk in range(len(self.chunks)):
+            inputs, targets, offsets = self._examples(chunk)
+            pairs = self._side(inputs, self.vectors, self.history, penalty)
+            order = self.random.permutation(np.flatnonzero(np.diff(inputs.indptr)))
+            for ids in np.array_split(order, len(order) // 32_768 + 1):
+                loss += run_batches(
+                    pairs, relations, ids, targets[ids], offsets[ids], _BATCH, step, self.machine
+                )
+                seen += len(ids)
+                yield loss / max(seen, 1)
+
+    def parts(self) -> list[Part]:
+        rows = np.hstack(np.split(self.made_of @ self.relation_vectors, len(self.slots)))
+        if self.machine:  # a softmax within each relation leaves its bias to be counted
+            bias = np.log((self.facts.support + 0.5) / self.facts.n_pairs).astype(np.float32)
+            rows = np.column_stack([rows[:, :-1], np.ones_like(bias), bias])
+        return [replace(self.blank, rows=rows, vectors=self.vectors)]
+
+    def _side(
+        self, inputs: sparse.csr_array, vectors: np.ndarray, history: np.ndarray, penalty: float
+    ) -> Side:
+        # One type for the indices means one compilation.
+        starts, columns = (np.asarray(ids, np.int32) for ids in (inputs.indptr, inputs.indices))
+        return Side(starts, columns, inputs.data, vectors, history, f32(penalty * self.shrinkage))
+
+    def _examples(self, chunk: int) -> Examples:
+        if chunk in self.kept:
+            return self.kept[chunk]
+        rows, relations = (ids[self.chunks[chunk]] for ids in self.cells)
+        pairs = Pairs.of_rows(self.facts, rows)
+        offsets = np.zeros(len(rows) * len(self.slots), np.float32)
+        if self.machine:  # a batch holds a pair as often as it has facts; undo that
+            offsets -= np.log(np.diff(pairs.observed.indptr))
+        pairs = pairs.hiding(relations)
+        examples = (
+            sparse.vstack([self.blank.inputs(pairs, slot) for slot in self.slots], format="csr"),
+            np.concatenate([relations + slot * len(self.facts.relations) for slot in self.slots]),
+            offsets,
+        )
+        if chunk < _CHUNKS_KEPT:
+            self.kept[chunk] = examples
+        return examples

@@ -1,0 +1,129 @@
+"""Softmax steps for pooled components, on bare arrays.
+
+Each fact's pair competes for its relation with the other pairs of the batch. That is BPR's
+ranking within a relation, with a hundred negatives for the price of one matrix product.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from unischema.training.kernels import f32, inlined, kernel, prefetch_row
+
+
+class Side(NamedTuple):
+    """The pairs or the relations: each one's inputs (CSR), and each input's vector."""
+
+    starts: np.ndarray
+    inputs: np.ndarray
+    weights: np.ndarray
+    vectors: np.ndarray
+    history: np.ndarray
+    """AdaGrad's sum of squared gradients, one for each vector."""
+    penalty: np.float32
+
+
+@kernel
+def run_batches(
+    pairs: Side,
+    relations: Side,
+    pair_ids: np.ndarray,
+    relation_ids: np.ndarray,
+    offsets: np.ndarray,
+    batch: int,
+    step: f32,
+    machine: bool,
+) -> float:
+    """Learn that `relation_ids[i]` holds for `pair_ids[i]`, and return the summed loss.
+
+    `offsets[i]` is added to every score of pair i. In a factorization `machine`, the last dimension
+    holds the linear weights and the interactions among the pair's own inputs.
+    """
+    loss, last = 0.0, pairs.vectors.shape[1] - 1
+    for start in range(0, len(pair_ids), batch):
+        these, those = pair_ids[start : start + batch], relation_ids[start : start + batch]
+        x, a = _pool(pairs, these, machine), _pool(relations, those, False)
+        if machine:
+            for i in range(len(a)):
+                a[i, last] = 1
+        errors = np.dot(a, x.T)
+        loss += _softmax_errors(errors, offsets[start : start + batch])
+        _descend(pairs, these, np.dot(errors.T, a), x, step, machine)
+        _descend(relations, those, np.dot(errors, x), a, step, False)
+    return loss
+
+
+@kernel
+def _pool(side: Side, ids: np.ndarray, machine: bool) -> np.ndarray:
+    vectors, dim = side.vectors, side.vectors.shape[1]
+    sums = np.zeros((len(ids), dim), np.float32)
+    for i in range(len(ids)):
+        if i + 1 < len(ids):
+            for j in range(side.starts[ids[i + 1]], side.starts[ids[i + 1] + 1]):
+                prefetch_row(vectors, side.inputs[j])
+        among = f32(0)
+        for j in range(side.starts[ids[i]], side.starts[ids[i] + 1]):
+            row, weight = side.inputs[j], side.weights[j]
+            if machine:  # this input with each of those before it
+                for k in range(dim - 1):
+                    among += weight * vectors[row, k] * sums[i, k]
+            for k in range(dim):
+                sums[i, k] += weight * vectors[row, k]
+        sums[i, dim - 1] += among
+    return sums
+
+
+@kernel
+def _softmax_errors(scores: np.ndarray, offsets: np.ndarray) -> float:
+    """Turn each row into its softmax minus the diagonal's 1, and return the summed loss."""
+    n, loss = len(scores), 0.0
+    for i in range(n):
+        # Shifting by the true pair's score spares a pass to find the maximum.
+        shift, total = scores[i, i] + offsets[i], f32(0)
+        for j in range(n):
+            scores[i, j] = _exp(scores[i, j] + offsets[j] - shift)
+            total += scores[i, j]
+        loss += np.log(total)
+        scale = f32(1) / total
+        for j in range(n):
+            scores[i, j] *= scale
+        scores[i, i] -= 1
+    return loss
+
+
+@inlined
+def _exp(x: f32) -> f32:
+    """eˣ as (1 + y + y²/2)²⁵⁶ with y = x/256. Unlike a call to exp, it runs in SIMD."""
+    x = f32(-30) if x < f32(-30) else x
+    x = f32(30) if x > f32(30) else x
+    y = x * f32(1 / 256)
+    y = f32(1) + y + f32(0.5) * y * y
+    for _ in range(8):
+        y *= y
+    return y
+
+
+@kernel
+def _descend(
+    side: Side, ids: np.ndarray, gradients: np.ndarray, sums: np.ndarray, step: f32, machine: bool
+) -> None:
+    vectors, dim = side.vectors, side.vectors.shape[1]
+    for i in range(len(ids)):
+        square = f32(0)
+        for k in range(dim):
+            square += gradients[i, k] * gradients[i, k]
+        if machine:
+            for k in range(dim - 1):
+                square += (gradients[i, dim - 1] * sums[i, k]) ** 2
+        square /= f32(dim)
+        for j in range(side.starts[ids[i]], side.starts[ids[i] + 1]):
+            row, weight = side.inputs[j], side.weights[j]
+            side.history[row] += square * weight * weight
+            rate = weight * step / np.sqrt(side.history[row])
+            if machine:
+                pull = rate * gradients[i, dim - 1]
+                for k in range(dim - 1):
+                    vectors[row, k] -= pull * (sums[i, k] - weight * vectors[row, k])
+            keep = f32(1) / (f32(1) + rate * weight * side.penalty)
+            for k in range(dim):
+                vectors[row, k] = keep * (vectors[row, k] - rate * gradients[i, k])

@@ -1,0 +1,180 @@
+"""Running fits side by side, with early stopping, progress and cancelling."""
+
+import queue
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy import sparse
+
+from unischema.errors import Cancelled, UnischemaError
+from unischema.facts.table import Facts
+from unischema.model.part import Part
+from unischema.model.settings import Settings
+from unischema.model.validation import ALL, mean_ap
+from unischema.progress import Progress, Watcher
+from unischema.training.holdout import HoldOut, Scores
+from unischema.training.learner import Learner
+from unischema.training.plan import Fit
+
+_CHECKS, _POINTS = 12, 100
+"""Held-out checks, and points on the loss curve, in one fit at the most."""
+_AS_GOOD, _PATIENCE, _WARM_UP = 0.97, 2, 0.3
+"""Held-out MAP is noisy: a later epoch wins unless it is clearly worse than the best."""
+
+
+@dataclass
+class Outcome:
+    fit: Fit
+    held_out: Scores = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+    history: list[Progress] = field(default_factory=list)
+
+
+def run_fits(
+    fits: list[Fit], held: HoldOut | None, facts: Facts | None, settings: Settings, watch: Watcher
+) -> list[Outcome]:
+    """Run each fit on `held`, then for as many epochs on all `facts`; either may be absent.
+
+    The watcher is called on this thread. If it raises, the fits stop at their next slice.
+    """
+    reports: queue.SimpleQueue[tuple[int, Progress] | None] = queue.SimpleQueue()
+    stop = threading.Event()
+
+    def run(index: int) -> Outcome:
+        def report(progress: Progress) -> None:
+            if stop.is_set():
+                raise Cancelled
+            reports.put((index, progress))
+
+        fit = fits[index]
+        twins = [other for other in fits if other.name == fit.name]
+        curve = fit.name if len(twins) == 1 else f"{fit.name}, seed {twins.index(fit) + 1}"
+        return _run_fit(fit, curve, held, facts, settings.epochs is None, report)
+
+    costs, done = np.array([fit.cost for fit in fits]), np.zeros(len(fits))
+    pool = ThreadPoolExecutor(settings.threads, "unischema-fit")
+    try:
+        futures = {int(i): pool.submit(run, int(i)) for i in np.argsort(-costs, kind="stable")}
+        for future in futures.values():
+            future.add_done_callback(lambda _: reports.put(None))
+        stage, running = "Preparing (the first run also compiles)", len(fits)
+        while running:
+            try:
+                report = reports.get(timeout=0.1)
+            except queue.Empty:
+                watch(Progress(stage, float(costs @ done / costs.sum())))
+                continue
+            if report is None:
+                running -= 1
+                for future in futures.values():
+                    if future.done():
+                        future.result()  # one failure ends the training at once
+            else:
+                index, progress = report
+                done[index], stage = max(done[index], progress.fraction), progress.stage
+                watch(replace(progress, fraction=float(costs @ done / costs.sum())))
+        return [futures[i].result() for i in range(len(fits))]
+    finally:
+        stop.set()
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _run_fit(
+    fit: Fit,
+    curve: str,
+    held: HoldOut | None,
+    facts: Facts | None,
+    stop_early: bool,
+    report: Watcher,
+) -> Outcome:
+    outcome, epochs = Outcome(fit), None
+    middle = 0.0 if held is None else 1.0 if facts is None else 0.55
+
+    def start(training: Facts) -> Learner:
+        return fit.start(training, lambda p: report(Progress(f"{p.stage}: {p.fraction:.0%}", 0.0)))
+
+    def record(progress: Progress) -> None:
+        if progress.curve:
+            outcome.history.append(progress)
+        report(progress)
+
+    if held is not None:
+        stopper = _Stopper(held, stop_early)
+        _run_epochs(start(held.training), None, curve, stopper, "Learning", 0.0, middle, record)
+        outcome.held_out, epochs = stopper.scores, stopper.epochs
+    if facts is not None:
+        learner, stage = start(facts), "Learning" if held is None else "Learning from all the facts"
+        _run_epochs(learner, epochs, None if held else curve, None, stage, middle, 1.0, record)
+        outcome.parts = learner.parts()
+    return outcome
+
+
+@dataclass
+class _Stopper:
+    """Keeps the held-out scores of the epoch to stop at."""
+
+    held: HoldOut
+    stop_early: bool
+    scores: Scores = field(default_factory=list)
+    epochs: int = 0
+    best: float = 0.0
+    misses: int = 0
+
+    def check(self, learner: Learner, epochs: int) -> float:
+        scores = self.held.scores(learner.parts())
+        table = self.held.per_relation(scores)
+        overall = mean_ap(table, ALL, weighted=True)
+        settled = self.stop_early and epochs >= _WARM_UP * learner.epochs
+        self.best = max(self.best, overall) if settled else 0.0
+        if overall >= _AS_GOOD * self.best:
+            self.scores, self.epochs, self.misses = scores, epochs, 0
+        else:
+            self.misses += 1
+        return mean_ap(table, weighted=True)
+
+
+def _run_epochs(
+    learner: Learner,
+    epochs: int | None,
+    curve: str | None,
+    stopper: _Stopper | None,
+    stage: str,
+    start: float,
+    end: float,
+    report: Watcher,
+) -> None:
+    epochs, loss = epochs or learner.epochs, 0.0
+
+    def is_due(done: int, times: int) -> bool:
+        return done == epochs or done % -(-epochs // times) == 0
+
+    for index in range(epochs):
+        progress = Progress(stage, start + (end - start) * index / epochs)
+        for loss in learner.epoch(index):
+            _require(np.isfinite(loss))
+            report(progress)
+        checked = None
+        if stopper and is_due(index + 1, _CHECKS):
+            _require(_is_finite(learner.parts()))
+            checked = stopper.check(learner, index + 1)
+        if curve and (checked is not None or is_due(index + 1, _POINTS)):
+            report(replace(progress, curve=curve, epoch=index + 1, loss=loss, held_out_map=checked))
+        if stopper and stopper.misses >= _PATIENCE:
+            break
+    _require(_is_finite(learner.parts()) and not learner.has_diverged(loss))
+    report(Progress(stage, end))
+
+
+def _is_finite(parts: list[Part]) -> bool:
+    """A runaway vector drags its relations along, so the rows alone tell."""
+    values = (part.rows.data if sparse.issparse(part.rows) else part.rows for part in parts)
+    return all(np.abs(some).max(initial=0) < 1e4 for some in values)
+
+
+def _require(is_sound: bool | np.bool_) -> None:
+    if not is_sound:
+        raise UnischemaError(
+            "Training diverged, so no model was made. Lower the step size or raise the penalty."
+        )

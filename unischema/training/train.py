@@ -1,0 +1,57 @@
+"""Training: fit without some facts to validate and calibrate, then fit on all of them."""
+
+import pandas as pd
+
+from unischema.facts.table import Facts
+from unischema.model.model import Model
+from unischema.model.settings import Settings
+from unischema.progress import Progress, Watcher, ignore, portion
+from unischema.training.holdout import hold_out
+from unischema.training.judged import corrected, decided, with_judgments
+from unischema.training.plan import plan, resolve
+from unischema.training.resources import resources_for
+from unischema.training.running import Outcome, run_fits
+from unischema.training.validating import blend, validate
+
+
+def train(
+    facts: Facts,
+    settings: Settings | None = None,
+    *,
+    judgments: pd.DataFrame | None = None,
+    watch: Watcher = ignore,
+) -> Model:
+    """A model that has learnt from all the `facts`, and from any `judgments` (with `label`)."""
+    judged = pd.DataFrame() if judgments is None else decided(judgments)
+    if len(judged):
+        facts = with_judgments(facts, judged)
+    settings = resolve(settings or Settings(), facts)
+    fits = plan(settings, facts)
+    watch(Progress("Preparing", 0.0))
+    with resources_for(fits):
+        held = hold_out(facts, settings.holdout) if settings.holdout else None
+        outcomes = run_fits(fits, held, facts, settings, portion(watch, 0.0, 0.95))
+        validation = calibration = None
+        if held:
+            watch(Progress("Weighing the components", 0.95))
+            blended = blend(held, outcomes)
+            watch(Progress("Calibrating", 0.97))
+            validation, calibration = validate(facts, held, blended)
+        weights = validation.weights if validation else _default_weights(outcomes)
+        parts = tuple(part.scaled(weights[o.fit.name]) for o in outcomes for part in o.parts)
+        model = Model(facts, settings, parts, calibration, validation, _history(outcomes))
+        if len(judged):
+            model = corrected(model, judged)
+    watch(Progress("Done", 1.0))
+    return model
+
+
+def _default_weights(outcomes: list[Outcome]) -> dict[str, float]:
+    weights = {outcome.fit.name: outcome.fit.weight for outcome in outcomes}
+    return weights if len(weights) > 1 else dict.fromkeys(weights, 1 / len(outcomes))
+
+
+def _history(outcomes: list[Outcome]) -> pd.DataFrame:
+    rows = [(p.curve, p.epoch, p.loss, p.held_out_map) for o in outcomes for p in o.history]
+    columns = {"curve": "str", "epoch": "int64", "loss": "float64", "held_out_map": "float64"}
+    return pd.DataFrame(rows, columns=list(columns)).astype(columns)

@@ -1,0 +1,186 @@
+"""Comparing settings on the same held-out facts: an ablation, and a search within a time budget."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unischema.errors import UnischemaError
+from unischema.facts.table import Facts
+from unischema.model.settings import Settings
+from unischema.model.validation import ALL, mean_ap
+from unischema.progress import Progress, Watcher, ignore, portion
+from unischema.training.holdout import HoldOut, hold_out
+from unischema.training.plan import plan, resolve
+from unischema.training.resources import resources_for
+from unischema.training.running import Outcome, run_fits
+from unischema.training.validating import blend
+
+
+def ablation(
+    facts: Facts, settings: Settings | None = None, *, seeds: int = 3, watch: Watcher = ignore
+) -> pd.DataFrame:
+    """The whole model, each component alone, and the whole without it.
+
+    Returns `variant component components seed map weighted_map`, where `variant` is `whole`,
+    `alone` or `without`. Components that train apart are trained once for each seed.
+    """
+    settings, held = _held_out(facts, settings)
+    whole = settings.components or ""
+    variants = [("whole", "", whole)]
+    for letter in whole if len(whole) > 1 else "":
+        variants += [("alone", letter, letter), ("without", letter, whole.replace(letter, ""))]
+    rows: list[dict[str, Any]] = []
+    for seed in range(settings.seed, settings.seed + seeds):
+        done: dict[tuple[str, int], Outcome] = {}
+        for place, (variant, letter, letters) in enumerate(variants):
+            # The whole model comes first and takes most of the time.
+            start, end = (
+                (0.0, 0.8)
+                if not place
+                else 0.8 + 0.2 * np.array([place - 1, place]) / (len(variants) - 1)
+            )
+            step = portion(watch, *((seed - settings.seed + at) / seeds for at in (start, end)))
+            step(Progress("Comparing", 0.0))
+            figures = _figures(facts, _with_components(settings, letters, seed), held, done, step)
+            rows.append(
+                {"variant": variant, "component": letter, "components": letters, "seed": seed}
+                | figures
+            )
+    return pd.DataFrame(rows).drop(columns="objective")
+
+
+@dataclass(frozen=True)
+class Search:
+    best: Settings
+    trials: pd.DataFrame
+    """`trial change map weighted_map objective seconds kept`. The first trial is the start.
+
+    The objective is the weighted MAP of all the held-out facts, patterns included.
+    """
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+def search(
+    facts: Facts,
+    settings: Settings | None = None,
+    *,
+    seconds: float = 60,
+    watch: Watcher = ignore,
+    on_trial: Callable[[pd.DataFrame], None] | None = None,
+) -> Search:
+    """Change one setting at a time and keep what helps, until time or ideas run out.
+
+    The starting settings are always tried to the end. `on_trial` gets the trials so far.
+    """
+    best, held = _held_out(facts, settings)
+    began, record = time.monotonic(), -np.inf
+    rows: list[dict[str, Any]] = []
+
+    def timed(progress: Progress) -> None:
+        spent = (time.monotonic() - began) / seconds
+        if rows and spent > 1:
+            raise _OutOfTime
+        watch(Progress(f"Trial {len(rows) + 1}", min(spent, 1.0)))
+
+    waiting, tried = [("the starting settings", best)], set()
+    while waiting:
+        change, trial = waiting.pop(0)
+        if trial in tried:
+            continue
+        tried.add(trial)
+        start = time.monotonic()
+        try:
+            figures = _figures(facts, trial, held, {}, timed)
+        except _OutOfTime:
+            break
+        except UnischemaError:  # it diverged or would not fit in memory
+            if not rows:
+                raise
+            figures = dict.fromkeys(("map", "weighted_map", "objective"), np.nan)
+        kept = bool(figures["objective"] > record * 1.005)  # less is noise
+        if kept:
+            best, record = trial, figures["objective"]
+            waiting = sorted(_neighbours(best), key=lambda n: n[0].split()[0] != change.split()[0])
+        rows.append(
+            {"trial": len(rows) + 1, "change": change}
+            | figures
+            | {"seconds": time.monotonic() - start, "kept": kept}
+        )
+        if on_trial:
+            on_trial(pd.DataFrame(rows))
+    return Search(best, pd.DataFrame(rows))
+
+
+def _neighbours(settings: Settings) -> list[tuple[str, Settings]]:
+    letters, factors = set(settings.components or ""), {}
+    stochastic = set("NE" if settings.optimizer in ("als", "nmf") else "NFE")
+    if letters - stochastic or settings.optimizer == "bpr+als":
+        factors["shrinkage"] = 2.0
+    if "als" in (settings.optimizer or ""):
+        factors["confidence"] = 3.0
+    if letters & stochastic:
+        factors |= {"step_size": 2.0} | ({"penalty": 2.0} if letters & stochastic - {"N"} else {})
+    if "N" in letters:
+        factors["link_penalty"] = 3.0
+    changes: list[tuple[str, Any]] = [
+        (name, getattr(settings, name) * factor**direction)
+        for direction in (-1, 1)
+        for name, factor in factors.items()
+    ]
+    if settings.dim != 0 and letters - set("NL"):
+        changes[1:1] = [
+            ("dim", dim)
+            for dim in ((settings.dim * 2, settings.dim // 2) if settings.dim else (128, 32))
+        ]
+    changes.append(("repeats", (settings.repeats or 1) + 1))
+    found = []
+    for name, value in changes:
+        with suppress(UnischemaError):  # past the setting's limits
+            found.append((f"{name} {value:.3g}", replace(settings, **{name: value})))
+    return found
+
+
+def _held_out(facts: Facts, settings: Settings | None) -> tuple[Settings, HoldOut]:
+    settings = resolve(settings or Settings(), facts)
+    if not settings.holdout or not (held := hold_out(facts, settings.holdout)):
+        raise UnischemaError(
+            "Comparing settings needs held-out facts. Use more facts, or a larger held-out share."
+        )
+    return settings, held
+
+
+def _with_components(settings: Settings, letters: str, seed: int) -> Settings:
+    optimizer = settings.optimizer
+    if "F" not in letters and optimizer != "logistic":
+        optimizer = "bpr"
+    optimizer = optimizer if set(letters) & set("NFE") else None
+    return replace(settings, components=letters, optimizer=optimizer, seed=seed % 2**32)
+
+
+def _figures(
+    facts: Facts,
+    settings: Settings,
+    held: HoldOut,
+    done: dict[tuple[str, int], Outcome],
+    watch: Watcher,
+) -> dict[str, float]:
+    """Held-out figures. Fits in `done` are reused, and the others are added to it."""
+    fits = plan(settings, facts)
+    new = [fit for fit in fits if (fit.name, fit.seed) not in done]
+    with resources_for(new):
+        for outcome in run_fits(new, held, None, settings, watch):
+            done[outcome.fit.name, outcome.fit.seed] = outcome
+        table = held.per_relation(blend(held, [done[f.name, f.seed] for f in fits]).scores)
+    return {
+        "map": mean_ap(table),
+        "weighted_map": mean_ap(table, weighted=True),
+        "objective": mean_ap(table, ALL, weighted=True),
+    }
