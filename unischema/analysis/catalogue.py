@@ -1,0 +1,67 @@
+"""What lists of relations, entities and pairs show of each: its label and its support."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from unischema.facts.labels import labels
+from unischema.facts.table import EMPTY, Facts, arguments_in
+
+T = TypeVar("T")
+
+
+def once_per(build: Callable[..., T]) -> Callable[..., T]:
+    """Cache results for as long as the first argument, a fact table or a model, lives.
+
+    A result must not refer to that argument, or neither would ever be freed.
+    """
+    kept: WeakKeyDictionary[Any, dict[tuple, T]] = WeakKeyDictionary()
+
+    @wraps(build)
+    def cached(owner: Any, *key: Any) -> T:
+        results = kept.setdefault(owner, {})
+        if key not in results:
+            results[key] = build(owner, *key)
+        return results[key]
+
+    return cached
+
+
+@once_per
+def relation_labels(facts: Facts) -> pd.Index:
+    return labels(facts.relations)
+
+
+def pair_labels(names: pd.DataFrame) -> pd.Series:
+    """`subject · object` for each row of a frame with those columns."""
+    first, *others = arguments_in(names)
+    text = names[first]
+    for slot in others:
+        text = text + (" · " + names[slot]).where(names[slot] != "", "")
+    return text
+
+
+def pair_support(facts: Facts) -> np.ndarray:
+    """The number of facts of each pair."""
+    return np.diff(facts.matrix.indptr)
+
+
+@once_per
+def entity_support(facts: Facts) -> np.ndarray:
+    """The number of facts that each entity takes part in."""
+    used = facts.pairs != EMPTY
+    counts = np.broadcast_to(pair_support(facts)[:, None], used.shape)
+    return np.bincount(facts.pairs[used], counts[used], len(facts.entities)).astype(np.int64)
+
+
+def highest(values: np.ndarray, limit: int) -> np.ndarray:
+    """The positions of the highest values above -inf, highest first and ties in order."""
+    found = np.flatnonzero(values > -np.inf)
+    if 0 < limit < len(found):
+        cut = np.partition(values[found], -limit)[-limit]
+        found = np.r_[np.flatnonzero(values > cut), np.flatnonzero(values == cut)[:limit]]
+    return found[np.argsort(-values[found], kind="stable")][:limit]
