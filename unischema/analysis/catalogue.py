@@ -7,9 +7,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from unischema.facts.labels import labels
-from unischema.facts.table import EMPTY, Facts, arguments_in
+from unischema.facts.table import EMPTY, Facts, arguments_in, ones_at
 
 T = TypeVar("T")
 
@@ -56,6 +57,14 @@ def entity_support(facts: Facts) -> np.ndarray:
     used = facts.pairs != EMPTY
     counts = np.broadcast_to(pair_support(facts)[:, None], used.shape)
     return np.bincount(facts.pairs[used], counts[used], len(facts.entities)).astype(np.int64)
+
+
+@once_per
+def roles(facts: Facts, slot: int) -> sparse.csr_array:
+    """(entities, relations) how often each entity fills this slot of each relation."""
+    used = np.flatnonzero(facts.pairs[:, slot] != EMPTY)
+    fills = ones_at(facts.pairs[used, slot], used, (len(facts.entities), facts.n_pairs))
+    return fills @ facts.matrix
 
 
 def highest(values: np.ndarray, limit: int) -> np.ndarray:

@@ -1,0 +1,189 @@
+"""Why a fact gets its score: the terms of the sum, and the observed facts behind them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from unischema.analysis.catalogue import highest, relation_labels
+from unischema.analysis.evidence import observed_text, sentences_of
+from unischema.analysis.lookup import relation_id
+from unischema.analysis.spaces import space_of
+from unischema.errors import UnischemaError
+from unischema.facts.reading import clean_name
+from unischema.facts.table import EMPTY, TEXT, Facts, argument_columns
+from unischema.model.model import Model
+from unischema.model.pairs import Pairs
+
+SIMILAR_PAIRS = 5
+_SHORTLIST = 1_000
+_NOTHING = "nothing that it knows of this pair"
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """One fact's score, taken apart. The frames beyond `terms` are worked out when asked for."""
+
+    fact: tuple[str, ...]
+    """(subject, relation, object, ...) by their exact names."""
+    terms: pd.DataFrame
+    """`component reason contribution`, by component and falling size. They sum to `score`."""
+    observed: bool
+    """The model was trained on this very fact, which flatters its score."""
+    approximate: bool
+    """Whether leaving out or adding a fact only estimates the score of a retrained pair."""
+    unknown_entities: tuple[str, ...]
+    model: Model = field(repr=False)
+    _relation: int = field(repr=False)
+    _whole: Pairs = field(repr=False)
+    _pair: Pairs = field(repr=False)
+    """`_whole` without the facts that are left out."""
+
+    @property
+    def score(self) -> float:
+        return float(self.terms["contribution"].sum())
+
+    @property
+    def probability(self) -> float | None:
+        """None if the model is not calibrated."""
+        if (calibration := self.model.calibration) is None:
+            return None
+        return float(calibration.probability(np.array(self.score), np.array(self._relation)))
+
+    @property
+    def shares(self) -> pd.Series:
+        """Each component's share of the score, by letter."""
+        return self.terms.groupby("component", sort=False)["contribution"].sum()
+
+    @cached_property
+    def pushes(self) -> pd.DataFrame:
+        """`relation kind push used` for the pair's other observed facts, strongest push first.
+
+        A push is the score with that fact less the score without it. Facts overlap in what they
+        say, so pushes do not sum to the score.
+        """
+        ids = np.setdiff1d(self._whole.observed.indices, [self._relation])
+        used = np.isin(ids, self._pair.observed.indices)
+        names = self._whole.relation_names.take(ids)
+        push = np.zeros(len(ids))
+        if len(ids):
+            toggled = self._pair[np.zeros(len(ids), int)].removing(ids)
+            toggled = toggled.adding(np.flatnonzero(~used), names[~used])
+            change = self.model.cells(toggled, np.full(len(ids), self._relation)) - self.score
+            push = np.where(used, -change, change).round(5) + 0.0
+        kinds = np.r_[self.model.facts.kinds, [TEXT] * len(self._whole.new_patterns)][ids]
+        frame = pd.DataFrame({"relation": names, "kind": kinds, "push": push, "used": used})
+        return frame.sort_values("push", ascending=False, kind="stable", ignore_index=True)
+
+    @cached_property
+    def similar(self) -> pd.DataFrame:
+        """`subject object ... similarity observed`: the most alike pairs that have the relation."""
+        facts, space = self.model.facts, space_of(self.model, "pair")
+        rows = _shortlist(self._pair, self._relation)
+        others = Pairs.of_rows(facts, rows).hiding(np.full(len(rows), self._relation))
+        query = space.vectors(self._pair.hiding(np.array([self._relation])))[0]
+        similarity = (space.vectors(others) @ query).clip(-1, 1)
+        best = highest(similarity, SIMILAR_PAIRS)
+        return facts.pair_names(rows[best]).assign(
+            similarity=similarity[best], observed=observed_text(facts, others.observed[best])
+        )
+
+    @cached_property
+    def sentences(self) -> pd.DataFrame:
+        """`relation` and the evidence columns of the pair's sentences, the most telling first."""
+        found = sentences_of(self.model.facts, self.fact)
+        if len(found) < 2:
+            return found
+        ranked = pd.Index([self.fact[1], *self.pushes["relation"]])
+        place = ranked.get_indexer(pd.Index(found["relation"])) % (len(ranked) + 1)
+        return found.iloc[np.argsort(place, kind="stable")].reset_index(drop=True)
+
+
+def explain(
+    model: Model,
+    subject: str,
+    relation: str,
+    object: str = "",
+    *more_arguments: str,
+    patterns: Sequence[str] = (),
+    without: Sequence[str] = (),
+) -> Explanation:
+    """Explain any fact, also of names that training never saw.
+
+    `patterns`, known or new, count as observed for the pair, and the relations in `without` do not.
+    """
+    facts = model.facts
+    asked = relation_id(facts, relation)
+    arguments = [clean_name(name) for name in (subject, object, *more_arguments)]
+    slots = argument_columns(len(arguments))
+    whole = Pairs.of_names(facts, pd.DataFrame([arguments], columns=slots, dtype="str"))
+    _check_arguments(facts, asked, arguments)
+    observed = asked in whole.observed.indices
+    if added := _exact_names(facts, patterns):
+        whole = whole.adding(np.zeros(len(added), int), pd.Index(added, dtype="str"))
+    pair, present = whole, whole.relation_names.take(whole.observed.indices)
+    for name in _exact_names(facts, without):
+        if name not in present:
+            raise UnischemaError(
+                f"{name!r} is not observed for this pair. Leave out only what the pair has."
+            )
+        pair = pair.removing(whole.observed.indices[present == name])
+    return Explanation(
+        fact=(arguments[0], facts.relations[asked], *arguments[1:]),
+        terms=_terms(model, pair.hiding(np.array([asked])), asked),
+        observed=observed,
+        approximate=not all(part.exact for part in model.parts),
+        unknown_entities=tuple(whole.new_entities),
+        model=model,
+        _relation=asked,
+        _whole=whole,
+        _pair=pair,
+    )
+
+
+def _check_arguments(facts: Facts, relation: int, arguments: list[str]) -> None:
+    count = sum(map(bool, arguments))
+    if not arguments[0] or not facts.takes[relation, count]:
+        takes = " or ".join(map(str, np.flatnonzero(facts.takes[relation])))
+        raise UnischemaError(
+            f"{relation_labels(facts)[relation]!r} takes {takes} names. Give that many, starting "
+            "with the subject."
+        )
+
+
+def _exact_names(facts: Facts, names: Sequence[str]) -> list[str]:
+    """Readable labels replaced by what they stand for. Other names stay as they are."""
+    cleaned = filter(None, map(clean_name, [names] if isinstance(names, str) else names))
+    return [
+        facts.relations[relation_labels(facts).get_loc(name)]
+        if name not in facts.relations and name in relation_labels(facts)
+        else name
+        for name in cleaned
+    ]
+
+
+def _terms(model: Model, pair: Pairs, relation: int) -> pd.DataFrame:
+    rows = []
+    for letter, parts in model.components().items():
+        summed: dict[str, float] = {}  # several fits of one component give the same reasons
+        for part in parts:
+            for text, contribution in part.reasons(pair, relation):
+                summed[text] = summed.get(text, 0.0) + contribution
+        ordered = sorted(summed.items(), key=lambda term: -abs(term[1])) or [(_NOTHING, 0.0)]
+        rows += [(letter, *term) for term in ordered]
+    return pd.DataFrame(rows, columns=["component", "reason", "contribution"])
+
+
+def _shortlist(pair: Pairs, relation: int) -> np.ndarray:
+    """The relation's other pairs; of very many, those that share most with this one."""
+    facts = pair.facts
+    rows = facts.by_relation[[relation]].indices
+    rows = rows[rows != pair.rows[0]]
+    if len(rows) <= _SHORTLIST:
+        return rows
+    observed = facts.matrix[rows]
+    shared = observed @ pair.known.toarray()[0] / np.sqrt(np.diff(observed.indptr))
+    same = (facts.pairs[rows] == pair.entities) & (pair.entities != EMPTY)
+    return rows[highest(shared + same.sum(axis=1), _SHORTLIST)]

@@ -1,0 +1,132 @@
+"""Which relations imply which, in the model's eyes.
+
+The model *believes* a relation of the pairs that were observed with it, and of as many again: the
+unobserved pairs that it ranks highest. The strength of `premise → conclusion` is the share of the
+premise's observed pairs of which the conclusion is believed. It has a direction, as in the paper:
+historians at a university are professors there, but few professors are historians.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from unischema.analysis.catalogue import highest, pair_support
+from unischema.analysis.evidence import observed_text
+from unischema.analysis.lookup import relation_id
+from unischema.analysis.neighbours import nearest
+from unischema.analysis.spaces import space_of
+from unischema.errors import UnischemaError
+from unischema.facts.table import ones_at
+from unischema.model.model import Model
+from unischema.model.pairs import Pairs
+from unischema.model.part import blocks
+
+MOST_RELATIONS = 400
+"""The overall list is among this many relations: KB relations, then the commonest patterns."""
+LEAST_STRENGTH = 0.1
+_RELATED = 40
+_CELLS_AT_ONCE = 8_000_000
+
+
+def implications(model: Model, relation: str | None = None, top: int = 20) -> pd.DataFrame:
+    """`premise conclusion strength reverse_strength support`, the surest first.
+
+    For a `relation`: the `top` (0 for all) that it implies, and the `top` that imply it. Two
+    relations are listed once, in their stronger direction. `support` counts the pairs that were
+    observed with both.
+    """
+    facts = model.facts
+    if top < 0:
+        raise UnischemaError(f"top is {top}. Give a number of implications, or 0 for all.")
+    if relation is None:
+        ids = highest(facts.support + len(facts) * facts.is_kb, MOST_RELATIONS)
+    else:
+        ids = _related(model, relation_id(facts, relation))
+    observed, sizes = facts.by_relation[ids], facts.support[ids]
+    strength = (observed @ believed(model, ids).T).toarray() / np.maximum(sizes, 1)[:, None]
+    both = (observed @ observed.T).toarray().astype(int)
+    stronger = (strength > strength.T) | np.triu(strength == strength.T, 1)
+    premise, conclusion = np.nonzero(stronger & (strength >= LEAST_STRENGTH))
+    # Three pairs of three prove less than ninety of a hundred, and pairs seen with both prove most.
+    sureness = (strength * sizes[:, None] + both)[premise, conclusion] / (sizes[premise] + 10)
+    groups = [premise >= 0] if relation is None else [premise == 0, conclusion == 0]
+    rows = np.concatenate(
+        [highest(np.where(group, sureness, -np.inf), top or len(group)) for group in groups]
+    )
+    premise, conclusion = premise[rows], conclusion[rows]
+    return pd.DataFrame(
+        {
+            "premise": facts.relations.take(ids[premise]),
+            "conclusion": facts.relations.take(ids[conclusion]),
+            "strength": strength[premise, conclusion],
+            "reverse_strength": strength[conclusion, premise],
+            "support": both[premise, conclusion],
+        }
+    )
+
+
+def examples(model: Model, premise: str, conclusion: str, top: int = 5) -> pd.DataFrame:
+    """`subject object ... conclusion observed`: `top` pairs of the premise of each sort.
+
+    The conclusion is `observed` for a pair, `predicted`, or `doubted` by the model.
+    """
+    facts = model.facts
+    concluded = relation_id(facts, conclusion)
+    rows = facts.by_relation[[relation_id(facts, premise)]].indices
+    seen = np.isin(rows, facts.by_relation[[concluded]].indices)
+    held = np.isin(rows, believed(model, np.array([concluded])).indices)
+    sorts = {"observed": seen, "predicted": held & ~seen, "doubted": ~held}
+    known = pair_support(facts)[rows]
+    chosen = [rows[highest(np.where(sort, known, -np.inf), top)] for sort in sorts.values()]
+    rows = np.concatenate(chosen)
+    return facts.pair_names(rows).assign(
+        conclusion=np.repeat(list(sorts), list(map(len, chosen))),
+        observed=observed_text(facts, facts.matrix[rows]),
+    )
+
+
+def believed(model: Model, relations: np.ndarray) -> sparse.csr_array:
+    """(relations, pairs) 1 where the model believes the relation of the pair."""
+    facts = model.facts
+    best = [(np.zeros(0, int), np.zeros(0, np.float32))] * len(relations)
+    floors, room = _floors(model, relations), facts.support[relations]
+    for pairs, features in model.in_blocks():
+        for block in blocks(len(relations), _CELLS_AT_ONCE // len(pairs)):
+            grid = _unobserved(pairs, relations[block], model.grid(features, relations[block]))
+            for at, scores in enumerate(grid, block.start):
+                new = np.flatnonzero(scores > floors[at])
+                rows, scores = np.r_[best[at][0], pairs.rows[new]], np.r_[best[at][1], scores[new]]
+                if len(rows) > room[at]:  # pairs that tie at the cut are all left out
+                    floors[at] = np.partition(scores, -room[at] - 1)[-room[at] - 1]
+                best[at] = rows[scores > floors[at]], scores[scores > floors[at]]
+    owners = np.repeat(np.arange(len(relations)), [len(rows) for rows, _ in best])
+    ranked = ones_at(owners, np.concatenate([r for r, _ in best]), (len(relations), facts.n_pairs))
+    return ranked + facts.by_relation[relations]
+
+
+def _floors(model: Model, relations: np.ndarray) -> np.ndarray:
+    """A graph's missing facts are mostly of pairs with no row, so the best rows may be poor."""
+    if not (model.facts.is_graph and model.calibration):
+        return np.full(len(relations), -np.inf)
+    even_odds = -model.calibration.offset / model.calibration.slope
+    return even_odds[relations].astype(float)
+
+
+def _unobserved(pairs: Pairs, relations: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    scores[pairs.known[:, relations].T.nonzero()] = -np.inf
+    if (fits := pairs.facts.fits(relations, pairs.entities)) is not None:
+        scores[~fits] = -np.inf
+    return scores
+
+
+def _related(model: Model, relation: int) -> np.ndarray:
+    """The relation, then those worth trying: its neighbours, and those that share its pairs."""
+    facts = model.facts
+    shared = (facts.by_relation[[relation]] @ facts.matrix).toarray()[0]
+    shared[shared == 0] = -np.inf
+    found = [
+        highest(shared, _RELATED),
+        highest(shared / (facts.support + 10), _RELATED),
+        nearest(space_of(model, "relation"), relation, _RELATED // 2)[0],
+    ]
+    return np.r_[relation, np.setdiff1d(np.concatenate(found), [relation])]

@@ -1,0 +1,72 @@
+"""The relations, pairs or entities that a model finds most like a given one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from unischema.analysis.catalogue import highest
+from unischema.analysis.lookup import entity_id, relation_id
+from unischema.analysis.spaces import Space, space_of
+from unischema.errors import UnischemaError
+from unischema.facts.table import EMPTY, Facts
+from unischema.model.model import Model
+
+
+def neighbors(
+    model: Model,
+    *,
+    relation: str | None = None,
+    pair: Sequence[str] | None = None,
+    entity: str | None = None,
+    top: int = 10,
+    min_support: int | None = None,
+) -> pd.DataFrame:
+    """The `top` nearest (0 for all): their names, `similarity`, `support` and a relation's `kind`.
+
+    Only items with `min_support` facts or more are listed; by default, all but the rare ones.
+    """
+    facts = model.facts
+    if sum(given is not None for given in (relation, pair, entity)) != 1:
+        raise UnischemaError("Neighbours are those of one thing. Name a relation, pair or entity.")
+    if top < 0:
+        raise UnischemaError(f"top is {top}. Give a number of neighbours, or 0 for all.")
+    if relation is not None:
+        space, item = space_of(model, "relation"), relation_id(facts, relation)
+    elif entity is not None:
+        space, item = space_of(model, "entity"), entity_id(facts, entity)
+    else:
+        space, item = space_of(model, "pair"), pair_id(facts, pair or ())
+    ids, similarity = nearest(space, item, top or len(space), min_support)
+    frame = space.names(ids).assign(similarity=similarity, support=space.support[ids])
+    return frame if relation is None else frame.assign(kind=facts.kinds[ids])
+
+
+def nearest(
+    space: Space, item: int, top: int, min_support: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ids of the nearest other items, and their similarity from -1 to 1."""
+    least = space.enough_support if min_support is None else min_support
+    count = int((space.support >= least).sum())
+    if min_support is None:
+        count = max(count, top + 1)
+    query = space.vectors(np.array([item]))[0]
+    similarity = np.full(len(space), -np.inf, np.float32)
+    for ids, vectors in space.in_blocks(count):
+        similarity[ids] = (vectors @ query).clip(-1, 1)
+    similarity[item] = -np.inf
+    best = space.order[highest(similarity[space.order], top)]  # ties go to the better supported
+    return best, similarity[best]
+
+
+def pair_id(facts: Facts, names: Sequence[str]) -> int:
+    """The row of the pair with these entities."""
+    names = [names] if isinstance(names, str) else names
+    ids = [entity_id(facts, name) for name in names if name]
+    slots = np.array([ids + [EMPTY] * (facts.arity - len(ids))])
+    if len(ids) <= facts.arity and (row := int(facts.find_pairs(slots)[0])) >= 0:
+        return row
+    raise UnischemaError(
+        f"No fact is about the pair {tuple(names)!r}. Check the order of its names, or ask about "
+        "one of its entities."
+    )

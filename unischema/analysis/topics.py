@@ -1,0 +1,52 @@
+"""The factors of a non-negative model, each read as a topic."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from unischema.analysis.catalogue import highest, once_per
+from unischema.errors import UnischemaError
+from unischema.model.components.latent import Latent
+from unischema.model.model import Model
+
+
+class Topic(NamedTuple):
+    share: float
+    """Of all facts, those that this topic explains."""
+    relations: pd.DataFrame
+    """`relation kind weight`: each one's share of the topic."""
+    pairs: pd.DataFrame
+    """`subject object ... weight`: how many of the pair's facts the topic explains."""
+
+
+def has_topics(model: Model) -> bool:
+    return model.settings.optimizer == "nmf"
+
+
+@once_per
+def topics(model: Model, top: int = 10) -> list[Topic]:
+    """The topics, largest first, each with its `top` relations and pairs."""
+    if not has_topics(model):
+        raise UnischemaError(
+            "Only non-negative factors read as topics. Train with the preset 'topics'."
+        )
+    facts = model.facts
+    # Repeats find the same topics in another order, so one fit tells all.
+    part = next(part for part in model.parts if isinstance(part, Latent))
+    sizes = part.vectors.sum(axis=0, dtype=float)
+    found = []
+    for factor in highest(sizes, len(sizes)):
+        weights, amounts = part.rows[:, factor], part.vectors[:, factor]
+        weights = weights / (weights.sum() or 1)
+        relations = highest(np.where(weights >= weights.max() / 100, weights, -np.inf), top)
+        pairs = highest(np.ascontiguousarray(amounts), top)
+        named = {"relation": facts.relations.take(relations), "kind": facts.kinds[relations]}
+        found.append(
+            Topic(
+                float(sizes[factor] / sizes.sum()),
+                pd.DataFrame(named).assign(weight=weights[relations]),
+                facts.pair_names(pairs).assign(weight=amounts[pairs]),
+            )
+        )
+    return found
