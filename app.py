@@ -1,0 +1,8 @@
+"""The explorer. Start it with `unischema`, or with `streamlit run app.py`."""
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from unischema.ui.serving import ROUTER, Doorkeeper, lifespan
+
+app = st.App(ROUTER, middleware=[Middleware(Doorkeeper)], lifespan=lifespan)

@@ -1,0 +1,238 @@
+"""What every page starts from: the user's workspace, data set, run and jobs."""
+
+import secrets
+import time
+from collections.abc import Callable, Hashable
+from typing import Any, NoReturn, TypeVar
+
+import pandas as pd
+import streamlit as st
+
+from unischema.bundle import bundled
+from unischema.errors import UnischemaError
+from unischema.facts.samples import SAMPLES
+from unischema.facts.table import Facts
+from unischema.model import encoder
+from unischema.model.model import Model
+from unischema.model.settings import PRESETS, Settings
+from unischema.progress import Progress, Watcher
+from unischema.ui import progress
+from unischema.ui.serving import COOKIE, is_shared
+from unischema.workspace import Dataset, Run, Workspace, default_folder, visitors
+from unischema.workspace.jobs import JOBS, Job
+from unischema.workspace.memo import Memo
+
+T = TypeVar("T")
+
+PAGES = {
+    "facts": ("Facts", "table"),
+    "train": ("Train", "model_training"),
+    "latent": ("Latent space", "scatter_plot"),
+    "predictions": ("Predictions", "lightbulb"),
+    "judge": ("Judge", "rule"),
+    "errors": ("Errors", "troubleshoot"),
+    "learn": ("Learn", "school"),
+}
+"""Each page's title and icon, by the stem of its script."""
+FIRST_SAMPLE = next(iter(SAMPLES.values()))
+
+_DERIVED = Memo(each=96, budget=600_000_000)
+_SCOPES_KEPT = 2
+_A_MOMENT = 0.15
+"""A job that ends within this many seconds shows no progress bar."""
+
+
+def page(name: str) -> Any:
+    """The `st.Page` for `st.page_link` and `st.switch_page`, which both take `query_params`."""
+    title, icon = PAGES[name]
+    script = bundled("pages", f"{name}.py")
+    return st.Page(script, title=title, icon=f":material/{icon}:", url_path=name)
+
+
+def workspace() -> Workspace:
+    """The user's workspace, or on a shared server this visitor's own."""
+    if "_workspace" not in st.session_state:
+        if is_shared():
+            # A browser that refuses cookies keeps its workspace until the page is reloaded.
+            token = st.context.cookies.get(COOKIE)
+            token = token if isinstance(token, str) and token else secrets.token_urlsafe(32)
+            st.session_state["_workspace"] = visitors.visitor_workspace(default_folder(), token)
+        else:
+            st.session_state["_workspace"] = Workspace()
+    return st.session_state["_workspace"]
+
+
+def dataset() -> Dataset | None:
+    return workspace().current_dataset()
+
+
+def need_dataset() -> Dataset:
+    """The current data set. Without one, offer the sample and stop the page."""
+    if current := dataset():
+        return current
+    st.info("There are no facts here yet.")
+    if st.button(f"Load the {FIRST_SAMPLE.title} sample", type="primary"):
+        open_sample(FIRST_SAMPLE.key)
+        st.rerun()
+    _link_and_stop("facts", "Or load your own facts")
+
+
+def need_facts() -> Facts:
+    return workspace().facts(need_dataset().id)
+
+
+def need_run() -> tuple[Run, Model]:
+    """The current run. Without one, offer to train or show the training, and stop the page."""
+    job = training()
+    is_training = job is not None and job.active  # asked first, as the job may end meanwhile
+    if run := workspace().current_run():
+        st.session_state["_scope"] = _scope()[0], run.id
+        return run, workspace().model(run.id)
+    if job and is_training:
+        progress.follow(job, "page")
+        st.caption("This page fills in when the model is ready.")
+        _link_and_stop("train", "Watch it learn")
+    if job:
+        progress.show_failure(job)
+    current = dataset()
+    st.info("This page shows a trained model, and there is none yet.")
+    label = (
+        "Train the recommended model" if current else f"Train on the {FIRST_SAMPLE.title} sample"
+    )
+    if st.button(label, type="primary"):
+        if not current:
+            open_sample(FIRST_SAMPLE.key)
+        start_training(Settings())
+        st.rerun()
+    if current:
+        _link_and_stop("train", "Or choose the model yourself")
+    _link_and_stop("facts", "Or load your own facts")
+
+
+def open_sample(key: str) -> Dataset:
+    """Make a sample the current data set, loading it unless an unchanged copy is there."""
+    sample, space = SAMPLES[key], workspace()
+    origin = f"{sample.description} {sample.origin}"
+    for known in space.datasets():
+        if known.origin == origin and not known.change:
+            space.select_dataset(known.id)
+            return known
+    with st.spinner("Loading the sample"):
+        return space.add_dataset(sample.title, sample.load(), origin=origin)
+
+
+def start_training(
+    settings: Settings, judgments: pd.DataFrame | None = None, *, name: str = ""
+) -> Job:
+    """Train on the current data set in the background. The result becomes its current run."""
+    space, current = workspace(), need_dataset()
+    facts = space.facts(current.id)
+    check_allowed(settings)
+    space.check_room()
+    if not name:
+        presets = [preset.title for preset in PRESETS.values() if preset.settings == settings]
+        name = presets[0] if presets else settings.components or "Custom"
+        name += " with judgments" * (judgments is not None and len(judgments) > 0)
+
+    def work(watch: Watcher) -> int:
+        watch(Progress("Preparing", 0.0))
+        from unischema.training.train import train  # numba is slow to import
+
+        began = time.monotonic()
+        model = train(facts, settings, judgments=judgments, watch=watch)
+        return space.add_run(current, model, name, seconds=time.monotonic() - began).id
+
+    return start_job(("training", current.id), "Training", work, heavy=True)
+
+
+def training() -> Job | None:
+    """The current data set's last training, whether or not it has ended."""
+    current = dataset()
+    return find_job(("training", current.id)) if current else None
+
+
+def check_allowed(settings: Settings) -> None:
+    """A visitor must not make the server download anything."""
+    if is_shared() and "M" in (settings.components or "") and not encoder.is_ready():
+        raise UnischemaError("This server has no pretrained model. Leave out Meaning (M).")
+
+
+def cached(key: Hashable, compute: Callable[[], T]) -> T:
+    """A result derived from the current data set and run. It is shared, so do not change it."""
+    owner, scope = workspace().folder, _scope()
+
+    def compute_anew() -> T:
+        # Results point to their model, so those of earlier runs would keep it in memory.
+        keys = _DERIVED.keys(owner)
+        recent = list(dict.fromkeys([scope, *(known[0] for known in keys)]))[:_SCOPES_KEPT]
+        for known in keys:
+            if known[0] not in recent:
+                _DERIVED.forget(owner, known)
+        return compute()
+
+    return _DERIVED.get(owner, (scope, key), compute_anew)
+
+
+def background(
+    key: Hashable, title: str, work: Callable[[Watcher], T], *, heavy: bool = False
+) -> T | None:
+    """The result of `work` for the current data set and run; until then None, with its progress.
+
+    `work` runs on another thread, so it must not call `st` or this module. If it trains, it is
+    `heavy`, and waits in line with the trainings.
+    """
+    key = _scope(), key
+    job = find_job(key)
+    if job is None:
+        job = start_job(key, title, work, heavy=heavy)
+        job.wait(_A_MOMENT)
+    if job.active:
+        progress.follow(job, "page")
+        return None
+    if job.succeeded:
+        return job.result
+    progress.show_failure(job)
+    st.button("Start again", key=f"again-{id(job)}", on_click=forget_job, args=(key,))
+    return None
+
+
+def has_background(key: Hashable) -> bool:
+    """Whether `background` was called with this key, so that a page shows it after a reload."""
+    return find_job((_scope(), key)) is not None
+
+
+def start_job(
+    key: Hashable, title: str, work: Callable[[Watcher], Any], *, heavy: bool = False
+) -> Job:
+    limit = visitors.JOB_SECONDS if is_shared() else None
+    return JOBS.start(workspace().folder, key, Job(title, heavy, limit), work)
+
+
+def find_job(key: Hashable) -> Job | None:
+    return JOBS.find(workspace().folder, key)
+
+
+def forget_job(key: Hashable) -> None:
+    JOBS.forget(workspace().folder, key)
+
+
+def upload_limit() -> int | None:
+    """`max_upload_size` for a file uploader, in megabytes."""
+    return visitors.UPLOAD_MEGABYTES if is_shared() else None
+
+
+def _scope() -> tuple[int | None, int | None]:
+    """The revision and run that the page began with, though a training may have ended since."""
+    return st.session_state.get("_scope") or pin_scope()
+
+
+def pin_scope() -> tuple[int | None, int | None]:
+    current, run = dataset(), workspace().current_run()
+    scope = current.revision if current else None, run.id if run else None
+    st.session_state["_scope"] = scope
+    return scope
+
+
+def _link_and_stop(name: str, label: str) -> NoReturn:
+    st.page_link(page(name), label=label)
+    st.stop()

@@ -1,0 +1,82 @@
+"""One colour for each thing, on every page, and the look that all charts share.
+
+The colours are mid-tones, which show on light and dark pages alike. Those that appear side by side
+(KB and text; true, false and unjudged; N, F and E) stay apart for colour-blind readers.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+KB, TEXT = "#2B87C8", "#E08E0B"
+TRUE, FALSE, UNSURE, UNJUDGED = "#12A58C", "#D9541E", "#B07CC6", "#8C939D"
+NEUTRAL = UNJUDGED
+ACCENT = "#7A68D6"
+FAINT = "rgba(140, 147, 157, 0.16)"
+
+KINDS = {"kb": KB, "text": TEXT}
+KIND_NAMES = {"kb": "KB relation", "text": "Text pattern"}
+LABELS = {"true": TRUE, "false": FALSE, "unsure": UNSURE, "unjudged": UNJUDGED}
+COMPONENTS = {
+    "N": "#CC79A7",
+    "F": "#7A68D6",
+    "E": "#8FA31E",
+    "P": "#1FA8B8",
+    "W": "#C9A227",
+    "S": "#E0607E",
+    "K": "#3C9A5F",
+    "R": "#A9744F",
+    "M": "#6C8EAD",
+    "D": "#E8845A",
+    "C": "#56A0E9",
+    "B": "#A855B5",
+    "Q": "#5FB49C",
+    "L": "#9A8F7A",
+}
+SERIES = (KB, TEXT, TRUE, "#CC79A7", ACCENT, FALSE, "#8FA31E", "#56B4E9", "#A9744F", NEUTRAL)
+"""For categories that have no colour of their own, such as runs or topics."""
+
+
+def component(name: str) -> str:
+    """The colour of a component's letter, or of a fit such as `F by ALS` or `NFE`."""
+    return COMPONENTS.get(name[:1], NEUTRAL)
+
+
+def translucent(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour.removeprefix("#"))
+    return f"rgba({red}, {green}, {blue}, {opacity})"
+
+
+def show(
+    figure: "Figure",
+    *,
+    key: str | None = None,
+    height: int | None = None,
+    zoom: bool = False,
+    **options: Any,
+) -> Any:
+    """Draw a chart. What the figure sets itself stays, and `options` go to `st.plotly_chart`."""
+    layout = figure.layout
+    common = {
+        "margin": {"l": 8, "r": 8, "t": 36 if layout.title.text else 8, "b": 8},
+        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.0, "x": 0},
+        "hoverlabel": {"align": "left", "namelength": -1},
+    }
+    if layout.legend.y is not None:
+        del common["legend"]
+    own = layout.to_plotly_json()
+    figure.update_layout(
+        {name: values | own.get(name, {}) for name, values in common.items()},  # type: ignore[operator]
+        height=height or layout.height or 320,
+    )
+    if not zoom and layout.dragmode is None:
+        figure.update_layout(dragmode=False)
+    config = {
+        "displayModeBar": "hover" if zoom else False,
+        "scrollZoom": zoom,
+        "displaylogo": False,
+    }
+    return st.plotly_chart(figure, key=key, config=config | options.pop("config", {}), **options)

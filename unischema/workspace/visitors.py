@@ -1,0 +1,52 @@
+"""Private, bounded workspaces for the visitors of a shared server."""
+
+import hashlib
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from unischema.errors import UnischemaError
+from unischema.workspace.files import bytes_in
+from unischema.workspace.store import Workspace
+
+BYTES_EACH, BYTES_IN_ALL = 1_000_000_000, 30_000_000_000
+MOST_VISITORS = 2_000
+DAYS_KEPT = 30
+UPLOAD_MEGABYTES = 100
+JOB_SECONDS = 600
+
+
+def visitor_workspace(root: Path, token: str) -> Workspace:
+    """The workspace that a secret token opens. The folder's name does not give the token away."""
+    visitors = root.expanduser() / "visitors"
+    folder = visitors / hashlib.sha256(token.encode()).hexdigest()[:32]
+    if not folder.exists():
+        _make_room(visitors)
+
+    def check_room() -> None:
+        if bytes_in(folder) > BYTES_EACH:
+            raise UnischemaError(
+                f"This would take your workspace past its {BYTES_EACH / 1e6:,.0f} MB. "
+                "Delete a run or a data set first."
+            )
+        if bytes_in(visitors) > BYTES_IN_ALL:
+            raise UnischemaError("The server's storage is full. Delete a run, or tell its host.")
+
+    workspace = Workspace(folder, check_room)
+    with suppress(OSError):
+        folder.touch()
+    return workspace
+
+
+def _make_room(visitors: Path) -> None:
+    """Remove those who stayed away: after `DAYS_KEPT`, or after a day if they stored nothing."""
+    for folder in visitors.glob("*"):
+        with suppress(OSError):
+            days = DAYS_KEPT if any(folder.glob("files/*")) else 1
+            if time.time() - folder.stat().st_mtime > days * 24 * 3600:
+                shutil.rmtree(folder)
+    if len(list(visitors.glob("*"))) >= MOST_VISITORS:
+        raise UnischemaError(
+            f"This server already keeps {MOST_VISITORS:,} visitors' workspaces. Tell its host."
+        )
