@@ -1,0 +1,151 @@
+"""Observed facts that a model, without having seen them, finds least plausible.
+
+The facts are cut into folds, and each fold is scored by a model trained on the others. So are
+decoys: the fold's facts with their relations shuffled. A small classifier learns to tell facts
+from decoys, given the scores and how much the model had to go on. Its log-odds compare across
+relations, and stay near zero for a fact that is merely rare rather than out of place.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from unischema.analysis.catalogue import entity_support
+from unischema.errors import UnischemaError
+from unischema.facts.table import EMPTY, Facts
+from unischema.model.model import Model
+from unischema.model.pairs import Pairs
+from unischema.model.part import blocks
+from unischema.model.settings import Settings
+from unischema.progress import Progress, Watcher, ignore, portion
+from unischema.training.plan import obstacle
+from unischema.training.train import train
+
+FOLDS = 5
+LEAST_FACTS = 200
+_BACKGROUND = 1000
+"""How many pairs show what score is usual for a relation."""
+_MOST_EXAMPLES = 400_000
+
+
+def suspects(
+    facts: Facts, settings: Settings | None = None, *, top: int = 100, watch: Watcher = ignore
+) -> pd.DataFrame:
+    """`subject relation object ... kind plausibility` of the `top` likeliest errors (0 for all).
+
+    Plausibility is the log-odds of a real fact against a shuffled one; below zero, the fact looks
+    more like a shuffled one. `settings` choose the models, by default a few quick components.
+    """
+    if len(facts) < LEAST_FACTS:
+        raise UnischemaError(
+            f"{len(facts):,} facts are too few to tell which are out of place. "
+            f"Give {LEAST_FACTS} or more."
+        )
+    if top < 0:
+        raise UnischemaError(f"top is {top}. Give a number of facts, or 0 for all.")
+    settings = _quick(settings or Settings(), facts)
+    random = np.random.default_rng(settings.seed)
+    rows, relations = facts.cells
+    folds = _folds(rows, random)
+    real, decoys = [], []
+    for fold in range(FOLDS):
+        hidden = folds == fold
+        training = facts.with_cells(rows[~hidden], relations[~hidden])
+        model = train(training, settings, watch=_of_fold(watch, fold))
+        usual = _usual_scores(model, random)
+        asked = facts.pairs[rows[hidden]], relations[hidden]
+        real.append(_signals(model, usual, *asked))
+        decoys.append(_signals(model, usual, *_decoys(facts, *asked, random)))
+    watch(Progress("Comparing facts with decoys", 0.95))
+    plausibility = np.empty(len(facts))
+    plausibility[np.argsort(folds, kind="stable")] = _log_odds(
+        np.vstack(real), np.vstack(decoys), len(model.components()), random
+    )
+    worst = np.argsort(plausibility, kind="stable")[: top or None]
+    watch(Progress("Done", 1.0))
+    return facts.to_frame(worst).assign(plausibility=plausibility[worst])
+
+
+def _quick(settings: Settings, facts: Facts) -> Settings:
+    suitable = "".join(c for c in ("PKRC" if facts.is_graph else "PWK") if not obstacle(c, facts))
+    return replace(settings, components=settings.components or suitable, holdout=0.0, repeats=1)
+
+
+def _of_fold(watch: Watcher, fold: int) -> Watcher:
+    part = portion(watch, 0.95 * fold / FOLDS, 0.95 * (fold + 1) / FOLDS)
+    return lambda step: part(Progress(f"Training model {fold + 1} of {FOLDS}", step.fraction))
+
+
+def _folds(rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A pair's facts are dealt to different folds, so each is judged by the most of the others."""
+    folds = np.empty(len(rows), int)
+    shuffled_pairs = random.permutation(rows.max() + 1)[rows]
+    folds[np.lexsort((random.random(len(rows)), shuffled_pairs))] = np.arange(len(rows)) % FOLDS
+    return folds
+
+
+def _decoys(
+    facts: Facts, entities: np.ndarray, relations: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Unobserved facts with another fact's relation or, for half of a graph's, another object."""
+    entities, relations = entities.copy(), relations.copy()
+    other = random.permutation(len(relations))
+    by_object = facts.is_graph & (random.random(len(relations)) < 0.5)
+    entities[by_object, -1] = entities[other[by_object], -1]
+    relations[~by_object] = relations[other[~by_object]]
+    rows = facts.find_pairs(entities)
+    observed = (rows >= 0) & (facts.matrix[np.maximum(rows, 0), relations] > 0)
+    return entities[~observed], relations[~observed]
+
+
+def _usual_scores(model: Model, random: np.random.Generator) -> np.ndarray:
+    """(2, components, relations) the mean and the spread of the scores of random pairs."""
+    facts = model.facts
+    pairs = Pairs.of_rows(facts, random.permutation(facts.n_pairs)[:_BACKGROUND])
+    usual = np.empty((2, len(model.components()), len(facts.relations)))
+    for block in blocks(len(facts.relations), 4096):
+        ids = np.arange(block.start, block.stop)
+        for i, parts in enumerate(model.components().values()):
+            scores = np.sum([part.grid(pairs, ids) for part in parts], axis=0)
+            usual[:, i, block] = scores.mean(axis=1), scores.std(axis=1) + 1e-6
+    return usual
+
+
+def _signals(
+    model: Model, usual: np.ndarray, entities: np.ndarray, relations: np.ndarray
+) -> np.ndarray:
+    """(facts, signals) each component's standard score, their sum, and counts of evidence."""
+    facts, pairs = model.facts, Pairs.of_entities(model.facts, entities)
+    scores = [
+        np.sum([part.cells(pairs, relations) for part in parts], axis=0)
+        for parts in model.components().values()
+    ]
+    mean, spread = usual[:, :, relations]
+    standard = (scores - mean) / spread
+    mentions = np.where(entities == EMPTY, np.inf, entity_support(facts)[entities]).min(axis=1)
+    evidence = facts.support[relations], facts.is_kb[relations], np.diff(pairs.observed.indptr)
+    return np.column_stack([*standard, standard.sum(axis=0), *evidence, mentions])
+
+
+def _log_odds(
+    real: np.ndarray, decoys: np.ndarray, components: int, random: np.random.Generator
+) -> np.ndarray:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    if not len(decoys):
+        raise UnischemaError(
+            "Every pair has every relation, so no fact stands out. Add more facts."
+        )
+    signals = np.vstack([real, decoys])
+    sample = random.permutation(len(signals))[:_MOST_EXAMPLES]
+    # A higher score never makes a fact less plausible.
+    rising = [int(i <= components) for i in range(signals.shape[1])]
+    classifier = HistGradientBoostingClassifier(
+        max_depth=4, monotonic_cst=rising, l2_regularization=1.0, random_state=0
+    )
+    with threadpool_limits(1, "openmp"):  # on a busy machine its threads mostly wait for each other
+        log_odds = classifier.fit(signals[sample], sample < len(real)).decision_function(real)
+    # Trees give many facts the same odds; the scores put those in order.
+    return log_odds + 1e-3 * real[:, components]

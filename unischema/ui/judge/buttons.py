@@ -1,0 +1,90 @@
+"""Judging one fact, wherever it is shown."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from unischema.analysis.review.verdicts import FALSE, TRUE, UNSURE, judged_precision
+from unischema.ui import session
+from unischema.ui.widgets import guard
+from unischema.workspace.judgments import Judgments
+
+TAGS = (
+    "wrong relation",
+    "swapped arguments",
+    "wrong entity type",
+    "misleading pattern",
+    "too little evidence",
+    "missing from the KB",
+)
+"""Offered from the start. Users add their own by typing them."""
+
+_CHOICES = {TRUE: (True, "check"), FALSE: (False, "close"), UNSURE: (None, "question_mark")}
+
+
+def store() -> Judgments:
+    return Judgments(session.workspace(), session.need_dataset().id)
+
+
+def judge_buttons(fact: Sequence[str], *, key: str, shortcuts: bool = True) -> None:
+    """True, False and Unsure (keys T, F and U), with a tag and a note. Each is saved at once."""
+    judgments = store()
+    saved = judgments.of(fact)
+    # Keys name the fact, so that a key pressed twice cannot judge a fact that was never shown.
+    key = f"{key} {tuple(fact)}"
+    note_key, tag_key = f"_note {key} {saved.note}", f"_tag {key} {saved.tag}"
+
+    @guard()
+    def save(verdict: str | None) -> None:
+        if verdict:
+            note, tag = st.session_state.get(note_key), st.session_state.get(tag_key)
+            judgments.mark(fact, _CHOICES[verdict][0], note or "", tag or "")
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for verdict, (_, icon) in _CHOICES.items():
+            st.button(
+                verdict.capitalize(),
+                key=f"_{verdict} {key}",
+                icon=f":material/{icon}:",
+                type="primary" if verdict == saved.verdict else "secondary",
+                shortcut=verdict[0] if shortcuts else None,
+                on_click=save,
+                args=(verdict,),
+            )
+        if saved.verdict:
+            st.caption(f"Saved as {saved.verdict}.", width="content")
+            clear = guard()(judgments.clear)
+            st.button("Clear", key=f"_clear {key}", type="tertiary", on_click=clear, args=(fact,))
+    tags = list(dict.fromkeys([*TAGS, *judgments.tags()]))
+    with st.container(horizontal=True):
+        st.selectbox(
+            "Error tag",
+            tags,
+            index=tags.index(saved.tag) if saved.tag else None,
+            key=tag_key,
+            placeholder="Error tag",
+            accept_new_options=True,
+            on_change=save,
+            args=(saved.verdict,),
+            label_visibility="collapsed",
+            width=200,
+        )
+        st.text_input(
+            "Note",
+            saved.note,
+            key=note_key,
+            placeholder="Note" if saved.verdict else "Note, saved with your judgment",
+            on_change=save,
+            args=(saved.verdict,),
+            label_visibility="collapsed",
+        )
+
+
+def judged_precision_line(predictions: pd.DataFrame) -> None:
+    """What the judgments say of the predictions that a threshold keeps."""
+    st.caption(
+        judged_precision(predictions, store().frame()).sentence(),
+        help="The share of true ones among those judged true or false. It holds for all the "
+        "predictions only if those judged are a random sample of them.",
+    )

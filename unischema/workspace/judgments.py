@@ -1,0 +1,143 @@
+"""A data set's judgments, as a log: a fact's last entry counts, so undoing restores the one before."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pandas as pd
+
+from unischema.analysis.review.verdicts import (
+    FALSE,
+    TRUE,
+    UNSURE,
+    fact_columns,
+    latest,
+    with_exact_relations,
+)
+from unischema.errors import UnischemaError
+from unischema.facts.export import to_tsv
+from unischema.facts.table import argument_columns
+from unischema.workspace.store import Workspace
+
+_LABELS: dict[str, bool | None] = {TRUE: True, FALSE: False, UNSURE: None}
+_WORDS = {label: word for word, label in _LABELS.items()}
+_LAST_BATCH = "dataset = ?1 AND batch = (SELECT max(batch) FROM judgments WHERE dataset = ?1)"
+
+
+class Judgment(NamedTuple):
+    fact: tuple[str, ...]
+    verdict: str | None
+    """`true`, `false` or `unsure`; None takes a judgment back."""
+    note: str = ""
+    tag: str = ""
+
+
+@dataclass(frozen=True)
+class Judgments:
+    """Every change is on disk when its method returns."""
+
+    workspace: Workspace
+    dataset_id: int
+
+    def frame(self) -> pd.DataFrame:
+        """`subject relation object [arg3 ...] label note tag`, oldest first. Unsure is missing."""
+        rows = self._rows("dataset = ? ORDER BY id")
+        last = {row[0]: position for position, row in enumerate(rows)}
+        rows = [rows[position] for position in sorted(last.values()) if rows[position][1]]
+        facts = json.loads(f"[{','.join(row[0] for row in rows)}]")
+        subject, *others = argument_columns(max(map(len, facts), default=3) - 1)
+        frame = pd.DataFrame(facts, columns=[subject, "relation", *others], dtype="str").fillna("")
+        return frame.assign(
+            label=pd.array([_LABELS[row[1]] for row in rows], dtype="boolean"),
+            note=pd.array([row[2] for row in rows], dtype="str"),
+            tag=pd.array([row[3] for row in rows], dtype="str"),
+        )
+
+    def of(self, fact: Sequence[str]) -> Judgment:
+        """The fact's judgment, whose verdict is None if there is none."""
+        rows = self._rows("dataset = ? AND fact = ? ORDER BY id DESC LIMIT 1", _stored(fact))
+        return Judgment(tuple(fact), *rows[0][1:]) if rows else Judgment(tuple(fact), None)
+
+    def tags(self) -> list[str]:
+        """Those that were ever used, in alphabetical order."""
+        return sorted({row[3] for row in self._rows("dataset = ? AND tag != ''")})
+
+    def mark(self, fact: Sequence[str], label: bool | None, note: str = "", tag: str = "") -> None:
+        """Judge `(subject, relation, object, ...)` true, false or, with None, unsure."""
+        self._append([Judgment(tuple(fact), _WORDS[label], note.strip(), tag.strip())])
+
+    def clear(self, fact: Sequence[str]) -> None:
+        """Make a fact unjudged again."""
+        self._append([Judgment(tuple(fact), None)])
+
+    def add(self, frame: pd.DataFrame) -> int:
+        """Import what `read_judgments` gives, as one step to undo. Returns how many changed.
+
+        A row without a note or a tag keeps those that its fact has.
+        """
+        self.workspace.check_room()
+        frame = latest(with_exact_relations(frame, self.workspace.facts(self.dataset_id)))
+        before = {row[0]: row[1:] for row in self._rows("dataset = ? ORDER BY id")}
+        facts = frame[fact_columns(frame)].fillna("").to_numpy().tolist()
+        texts = frame.reindex(columns=["note", "tag"], fill_value="").fillna("").to_numpy().tolist()
+        changes = []
+        for fact, label, (note, tag) in zip(facts, frame["label"], texts, strict=True):
+            old = before.get(_stored(fact), (None, "", ""))
+            new = _WORDS[None if label is pd.NA else bool(label)], note or old[1], tag or old[2]
+            if new != old:
+                changes.append(Judgment(tuple(fact), *new))
+        self._append(changes)
+        return len(changes)
+
+    def last_step(self) -> tuple[int, Judgment | None]:
+        """How many judgments `undo` would take back, and the last of them."""
+        query = (
+            f"SELECT count(*), max(id), fact, label, note, tag FROM judgments WHERE {_LAST_BATCH}"
+        )
+        with self.workspace.connect(write=False) as database:
+            count, _, fact, *rest = database.execute(query, [self.dataset_id]).fetchone()
+        return count, Judgment(tuple(json.loads(fact)), *rest) if count else None
+
+    def undo(self) -> None:
+        """Take back the last judgment or import, if there is one."""
+        with self.workspace.connect() as database:
+            database.execute(f"DELETE FROM judgments WHERE {_LAST_BATCH}", [self.dataset_id])
+
+    def export(self) -> bytes:
+        """TSV of `subject relation object label`, with 1 for true and 0 for false.
+
+        Unsure judgments are left out, since a scorer would take any other label for false.
+        """
+        frame = self.frame().dropna(subset="label").astype({"label": int})
+        return to_tsv(frame.drop(columns=["note", "tag"]))
+
+    def complete(self) -> pd.DataFrame:
+        """For a backup that `read_judgments` reads back: with notes, tags and the label `unsure`."""
+        frame = self.frame()
+        return frame.assign(label=frame["label"].astype("Int8").astype("str").fillna(UNSURE))
+
+    def _rows(self, condition: str, *values: str) -> list[tuple[str, str, str, str]]:
+        query = f"SELECT fact, label, note, tag FROM judgments WHERE {condition}"
+        with self.workspace.connect(write=False) as database:
+            return database.execute(query, [self.dataset_id, *values]).fetchall()
+
+    def _append(self, judgments: Iterable[Judgment]) -> None:
+        rows = [(_stored(fact), *rest) for fact, *rest in judgments]
+        with self.workspace.connect() as database:
+            (batch,) = database.execute("SELECT ifnull(max(id), 0) + 1 FROM judgments").fetchone()
+            database.executemany(
+                "INSERT INTO judgments (dataset, batch, fact, label, note, tag) "
+                "VALUES (?, ?, ?, ?, ?, ?)",
+                [(self.dataset_id, batch, *row) for row in rows],
+            )
+
+
+def _stored(fact: Sequence[str]) -> str:
+    """One spelling for a fact, however many unused slots come with it."""
+    names = [*fact, *[""] * (3 - len(fact))]
+    while len(names) > 3 and not names[-1]:
+        names.pop()
+    if not (names[0] and names[1]):
+        raise UnischemaError("A judged fact lacks its subject or its relation. Give both.")
+    return json.dumps(names, ensure_ascii=False)
