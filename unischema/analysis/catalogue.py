@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from unischema.facts.labels import labels
+from unischema.facts.labels import label, labels
 from unischema.facts.table import EMPTY, Facts, arguments_in, ones_at
 
 T = TypeVar("T")
@@ -37,12 +37,18 @@ def relation_labels(facts: Facts) -> pd.Index:
     return labels(facts.relations)
 
 
+def label_of(facts: Facts, name: str) -> str:
+    """The label of a relation's exact name, which may be new to the facts."""
+    at = int(facts.relations.get_indexer(pd.Index([name], dtype="str"))[0])
+    return relation_labels(facts)[at] if at >= 0 else label(name)
+
+
 def pair_labels(names: pd.DataFrame) -> pd.Series:
-    """`subject · object` for each row of a frame with those columns."""
+    """`subject → object` for each row of a frame with those columns."""
     first, *others = arguments_in(names)
     text = names[first]
     for slot in others:
-        text = text + (" · " + names[slot]).where(names[slot] != "", "")
+        text = text + (" → " + names[slot]).where(names[slot] != "", "")
     return text
 
 

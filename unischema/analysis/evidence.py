@@ -37,7 +37,7 @@ def with_evidence(
         given = given.assign(observed=given["pattern"].map(label).astype("str"))
         own = _joined_by_owner(given, "observed", len(frame), MOST_OBSERVED, "; ")
         between = np.where((own != "") & (added["observed"] != ""), "; ", "")
-        added["observed"] = own + pd.array(between, dtype="str") + added["observed"]
+        added["observed"] = own + pd.Index(between, dtype="str") + added["observed"]
         if "sentence" in given:
             found = pd.concat([given, found])
     if len(found) or len(facts.evidence):
@@ -48,7 +48,7 @@ def with_evidence(
     return frame.assign(**added)
 
 
-def observed_text(facts: Facts, observed: sparse.csr_array) -> pd.api.extensions.ExtensionArray:
+def observed_text(facts: Facts, observed: sparse.csr_array) -> pd.Index:
     """The labels of each row's relations as one text: KB relations, then the commonest patterns."""
     owners, relations = observed.nonzero()
     order = np.lexsort((-facts.support[relations], ~facts.is_kb[relations], owners))
@@ -56,8 +56,8 @@ def observed_text(facts: Facts, observed: sparse.csr_array) -> pd.api.extensions
     order = order[np.arange(len(order)) - observed.indptr[owners] < MOST_OBSERVED]
     shown = relation_labels(facts).take(relations[order])
     text = _joined(shown, np.minimum(counts, MOST_OBSERVED), "; ")
-    more = pd.Series(counts - MOST_OBSERVED)
-    return (text + ("; and " + more.astype("str") + " more").where(more > 0, "")).array
+    more = pd.Index(counts - MOST_OBSERVED)
+    return text + ("; and " + more.astype("str") + " more").where(more > 0, "")
 
 
 def sentences_of(facts: Facts, fact: Sequence[str]) -> pd.DataFrame:
@@ -85,16 +85,15 @@ def _sentences_of_rows(facts: Facts, rows: np.ndarray) -> pd.DataFrame:
 
 def _joined_by_owner(
     table: pd.DataFrame, column: str, count: int, most: int, separator: str
-) -> pd.api.extensions.ExtensionArray:
+) -> pd.Index:
     table = table[table[column] != ""].drop_duplicates(["owner", column])
     table = table.groupby("owner").head(most).sort_values("owner", kind="stable")
     return _joined(table[column], np.bincount(table["owner"], minlength=count), separator)
 
 
-def _joined(
-    texts: pd.Index | pd.Series, counts: np.ndarray, separator: str
-) -> pd.api.extensions.ExtensionArray:
+def _joined(texts: pd.Index | pd.Series, counts: np.ndarray, separator: str) -> pd.Index:
     """Each run of `counts[i]` texts as one."""
     values = pa.chunked_array(pa.array(texts, pa.large_string())).combine_chunks()
     runs = pa.LargeListArray.from_arrays(np.r_[0, np.cumsum(counts)], values)
-    return pd.array(pc.binary_join(runs, pa.scalar(separator, pa.large_string())), dtype="str")
+    joined = pc.binary_join(runs, pa.scalar(separator, pa.large_string()))
+    return pd.Index(pd.array(joined, dtype="str"))

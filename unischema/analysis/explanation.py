@@ -157,7 +157,7 @@ def _exact_names(facts: Facts, names: Sequence[str]) -> list[str]:
     """Readable labels replaced by what they stand for. Other names stay as they are."""
     cleaned = filter(None, map(clean_name, [names] if isinstance(names, str) else names))
     return [
-        facts.relations[relation_labels(facts).get_loc(name)]
+        facts.relations[relation_id(facts, name)]
         if name not in facts.relations and name in relation_labels(facts)
         else name
         for name in cleaned
