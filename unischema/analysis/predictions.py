@@ -126,16 +126,22 @@ def _scan(
 def _collect(model: Model, scan: Scan, limits: np.ndarray, floors: np.ndarray) -> Ranking:
     def pick(score: Callable[[], Block]) -> tuple[np.ndarray, ...]:
         block = score()
+        standing, covered = block.scores, block.covered
+        if covered is None:
+            covered = np.broadcast_to(False, standing.shape[1])
+        elif model.calibration and (discount := model.calibration.discount[block.relations]).any():
+            standing = standing - discount[:, None] * covered
         most = int(limits[block.relations].max())
-        rows, columns = best_cells(block.scores, most, floors[block.relations])
-        return block.entities(rows, columns), block.relations[rows], block.scores[rows, columns]
+        rows, columns = best_cells(standing, most, floors[block.relations])
+        scores = block.scores[rows, columns]
+        return block.entities(rows, columns), block.relations[rows], scores, covered[columns]
 
     def joined() -> Ranking:
-        entities, relations, scores = map(np.concatenate, zip(*found, strict=True))
-        return Ranking(model, entities, relations, scores).top(limits)
+        entities, relations, scores, covered = map(np.concatenate, zip(*found, strict=True))
+        return Ranking(model, entities, relations, scores, covered).top(limits)
 
     found: list[tuple[np.ndarray, ...]] = [
-        (model.facts.pairs[:0], np.zeros(0, int), np.zeros(0, np.float32))
+        (model.facts.pairs[:0], np.zeros(0, int), np.zeros(0, np.float32), np.zeros(0, bool))
     ]
     count, room = 0, 2_000_000
     for cells in in_order(pick, scan):
@@ -143,7 +149,7 @@ def _collect(model: Model, scan: Scan, limits: np.ndarray, floors: np.ndarray) -
         count += len(cells[1])
         if count > room:
             kept = joined()
-            found, count = [(kept.entities, kept.relations, kept.scores)], len(kept)
+            found, count = [(kept.entities, kept.relations, kept.scores, kept.covered)], len(kept)
             room = min(max(room, 2 * count), MOST_PREDICTIONS)
             if count > MOST_PREDICTIONS:
                 raise UnischemaError(
@@ -190,7 +196,9 @@ def _score_facts(model: Model, pairs: Pairs, asked: pd.Series, wanted: np.ndarra
         )
     kept = np.isin(ids, wanted)
     pairs, ids = pairs[kept], ids[kept]
-    return Ranking(model, pairs.entities, ids, model.cells(pairs, ids), notes=notes)
+    return Ranking(
+        model, pairs.entities, ids, model.cells(pairs, ids), pairs.covered(ids), notes=notes
+    )
 
 
 def _exact_names(model: Model, names: pd.Index) -> pd.Index:

@@ -9,7 +9,7 @@ import numpy as np
 from unischema.facts.table import EMPTY, Facts
 from unischema.model.model import Features, Model
 from unischema.model.pairs import Pairs
-from unischema.model.part import Questions, blocks
+from unischema.model.part import Matrix, Questions, blocks
 
 _CELLS_AT_ONCE = 4_000_000
 _MOST_CELLS_PER_RELATION = 20_000_000
@@ -21,6 +21,8 @@ class Block(NamedTuple):
     """(relations, cells), with -inf for what is observed or makes no sense."""
     entities: Callable[[np.ndarray, np.ndarray], np.ndarray]
     """The pairs behind some rows and columns."""
+    covered: np.ndarray | None = None
+    """(cells,) whether the KB covers each pair; None where that does not matter."""
 
 
 Scan = Iterator[Callable[[], Block]]
@@ -30,17 +32,19 @@ Scan = Iterator[Callable[[], Block]]
 def scan_pairs(model: Model, relations: np.ndarray, pairs: Pairs | None) -> Scan:
     """These relations for these pairs, by default those of the fact table."""
 
-    def score(some: Pairs, features: Features, observed: np.ndarray, ids: np.ndarray) -> Block:
+    def score(
+        some: Pairs, features: Features, observed: Matrix, covered: np.ndarray, ids: np.ndarray
+    ) -> Block:
         scores = model.grid(features, ids)
         scores[observed[ids].nonzero()] = -np.inf
         if (fits := model.facts.fits(ids, some.entities)) is not None:
             scores[~fits] = -np.inf
-        return Block(ids, scores, lambda rows, columns: some.entities[columns])
+        return Block(ids, scores, lambda rows, columns: some.entities[columns], covered)
 
     for some, features in model.in_blocks(pairs):
-        observed = some.known.T.tocsr()
+        observed, covered = some.known.T.tocsr(), some.covered()
         for block in blocks(len(relations), _CELLS_AT_ONCE // len(some)):
-            yield partial(score, some, features, observed, relations[block])
+            yield partial(score, some, features, observed, covered, relations[block])
 
 
 def scan_answers(model: Model, relations: np.ndarray, entity: int, open_slot: int) -> Scan:

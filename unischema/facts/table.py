@@ -138,6 +138,11 @@ class Facts:
         return np.diff(self.by_relation.indptr)
 
     @cached_property
+    def kb_counts(self) -> np.ndarray:
+        """The number of KB facts of each pair."""
+        return self.matrix @ self.is_kb.astype(np.float32)
+
+    @cached_property
     def is_graph(self) -> bool:
         """Binary facts with next to no text: the pairs worth predicting then have no row."""
         return self.arity == 2 and bool(self.support[~self.is_kb].sum() < 0.05 * len(self))

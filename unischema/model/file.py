@@ -55,7 +55,7 @@ def _build(stored: Stored) -> Model:
     )
     sizes = {part.rows.shape[0] for part in model.parts}
     if model.calibration:
-        sizes |= {len(model.calibration.slope), len(model.calibration.offset)}
+        sizes |= {len(values) for values in vars(model.calibration).values()}
     if sizes != {len(model.facts.relations)}:
         raise ValueError("the parameters do not fit the facts")
     return model

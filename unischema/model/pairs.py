@@ -111,6 +111,23 @@ class Pairs:
         is_text = np.r_[~self.facts.is_kb, np.ones(len(self.new_patterns), bool)]
         return _keeping(self.observed, is_text[self.observed.indices])
 
+    def covered(self, relations: np.ndarray | None = None) -> np.ndarray:
+        """(n,) whether the KB has a fact about pair i, and is silent on any `relations[i]`."""
+        counts = np.diff(self.observed.indptr)
+        silent = relations is None or np.diff(self.hiding(relations).observed.indptr) == counts
+        return (counts > np.diff(self.patterns.indptr)) & silent
+
+    @property
+    def clues(self) -> sparse.csr_array:
+        """(n, relations) the known patterns of each pair, or its relations if there is no text.
+
+        KB facts are left out beside text: they give their siblings away in training, and the pairs
+        that need predictions have none.
+        """
+        if self.facts.is_kb.all():
+            return self.known
+        return self.patterns[:, : len(self.facts.relations)] if self.has_new else self.patterns
+
     @property
     def relation_names(self) -> pd.Index:
         """The names of the columns of `observed`."""

@@ -27,10 +27,16 @@ class Pooling(Part):
 
     per_slot: ClassVar[bool] = False
     """Whether it describes each entity, with a relation vector per slot, or the whole pair."""
-    dim: ClassVar[int] = 64
-    epochs: ClassVar[int] = 4
+    per_clue: ClassVar[bool] = False
+    """Whether it learns KB facts from a pair's clues one at a time.
+
+    How many patterns a pair has tells how it got into the table, not what is true of it: tables
+    often keep a pair with one pattern only if the KB knows it.
+    """
+    dim: ClassVar[int] = 32
+    epochs: ClassVar[int] = 3
     """The most that a large table needs; a small one gets more."""
-    weight: ClassVar[float] = 0.5
+    weight: ClassVar[float] = 0.12
     """Its weight among other components, until held-out facts say better."""
 
     @classmethod

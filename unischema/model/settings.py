@@ -164,7 +164,7 @@ PRESETS = {
     "fast": Preset(
         "Fast",
         "Latent features alone, by a few rounds of ALS.",
-        Settings(components="F", optimizer="als", epochs=5),
+        Settings(components="F", optimizer="als", dim=100, epochs=5),
     ),
     "paper": Preset(
         "The paper",

@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from unischema.training.cells import sample_cells
 from unischema.training.holdout import HoldOut, Scores
 
-_PULL, _PRIOR_FACTS = 0.05, 10
+_PULL, _PRIOR_FACTS = 0.3, 10
 """How strongly weights are drawn to their defaults.
 
 The pull never vanishes, because hidden facts are a biased sample of true ones: a KB holds famous

@@ -51,17 +51,19 @@ def corrected(model: Model, judged: pd.DataFrame) -> Model:
     for relation in np.unique(ids[ids >= 0]):
         some = judged[ids == relation].tail(_MOST_PER_RELATION)
         same = np.full(len(some), relation)
-        pairs = Pairs.of_names(model.facts, some).hiding(same)
-        slope, offset = 1.0, 0.0
-        if model.calibration:
-            slope, offset = model.calibration.slope[relation], model.calibration.offset[relation]
+        pairs = Pairs.of_names(model.facts, some)
+        slope, log_odds = 1.0, model.cells(pairs, same)
+        if calibration := model.calibration:
+            slope = calibration.slope[relation]
+            log_odds = calibration.log_odds(log_odds, same, pairs.covered(same))
+        pairs = pairs.hiding(same)
         features = [part.features(pairs) for part in model.parts]
         # Each part's features count as unit vectors, however the part happens to be scaled.
         sizes = [float((x * x).sum()) / len(some) * len(features) or 1.0 for x in features]
         gram = np.zeros((len(some), len(some)))
         for x, size in zip(features, sizes, strict=True):
             gram = gram + x @ x.T / size
-        pulls = _pulls(gram, slope * model.cells(pairs, same) + offset, some["label"].to_numpy())
+        pulls = _pulls(gram, log_odds, some["label"].to_numpy())
         for i, (x, size) in enumerate(zip(features, sizes, strict=True)):
             change = (pulls @ x / (size * slope)).astype(np.float32)
             if sparse.issparse(rows[i]):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from unischema.facts.table import Facts
+from unischema.facts.table import Facts, ones_at
 from unischema.model.components.machine import Machine
 from unischema.model.pairs import Pairs
 from unischema.model.part import Part
@@ -21,6 +21,7 @@ _FIRST_PENALTY, _LAST_PENALTY = 0.15, 0.05
 """The penalty on inputs falls, so stopping early also chooses it."""
 _FACTS_PER_CHUNK, _CHUNKS_KEPT = 131_072, 2
 _STEPS_WANTED, _MOST_EPOCHS = 250_000, 40
+_CLUES_PER_FACT = 4
 
 Examples = tuple[sparse.csr_array, np.ndarray, np.ndarray]
 """Inputs, with the relation (and slot) that each row of them holds for, and its offset."""
@@ -94,15 +95,38 @@ class Pooler(Learner):
             return self.kept[chunk]
         rows, relations = (ids[self.chunks[chunk]] for ids in self.cells)
         pairs = Pairs.of_rows(self.facts, rows)
-        offsets = np.zeros(len(rows) * len(self.slots), np.float32)
-        if self.machine:  # a batch holds a pair as often as it has facts; undo that
-            offsets -= np.log(np.diff(pairs.observed.indptr))
+        # A batch holds a pair as often as it has facts; the machine's biases must not learn that.
+        offsets = -np.log(np.diff(pairs.observed.indptr), dtype=np.float32) * self.machine
         pairs = pairs.hiding(relations)
+        if self.blank.per_clue and not self.facts.is_graph:
+            pairs, owners = _one_clue_each(pairs, self.facts.is_kb[relations], self.random)
+            relations, offsets = relations[owners], offsets[owners]
         examples = (
             sparse.vstack([self.blank.inputs(pairs, slot) for slot in self.slots], format="csr"),
             np.concatenate([relations + slot * len(self.facts.relations) for slot in self.slots]),
-            offsets,
+            np.tile(offsets, len(self.slots)),
         )
         if chunk < _CHUNKS_KEPT:
             self.kept[chunk] = examples
         return examples
+
+
+def _one_clue_each(
+    pairs: Pairs, split: np.ndarray, random: np.random.Generator
+) -> tuple[Pairs, np.ndarray]:
+    """The pairs, with those to `split` replaced by a few copies that each show one clue.
+
+    Also returns the position of each one's original.
+    """
+    clues = pairs.clues
+    counts = np.diff(clues.indptr)
+    taken = np.minimum(counts, _CLUES_PER_FACT) * split
+    owners = np.repeat(np.arange(len(pairs)), taken)
+    # Evenly spaced from a random start, so that no clue is taken twice.
+    place = np.arange(len(owners)) - (np.cumsum(taken) - taken)[owners]
+    place = (place + random.random(len(pairs))[owners]) * counts[owners] // taken[owners]
+    chosen = clues.indices[clues.indptr[owners] + place.astype(int)]
+    shown = ones_at(np.arange(len(owners)), chosen, (len(owners), clues.shape[1]))
+    owners = np.r_[owners, np.flatnonzero(~split)]
+    observed = sparse.vstack([shown, clues[~split]], format="csr")
+    return replace(pairs[owners], observed=observed), owners

@@ -6,6 +6,7 @@ from unischema.facts.table import Facts
 from unischema.model.model import Model
 from unischema.model.settings import Settings
 from unischema.progress import Progress, Watcher, ignore, portion
+from unischema.training.calibrating import with_discounts
 from unischema.training.holdout import hold_out
 from unischema.training.judged import corrected, decided, with_judgments
 from unischema.training.plan import plan, resolve
@@ -40,6 +41,7 @@ def train(
         weights = validation.weights if validation else _default_weights(outcomes)
         parts = tuple(part.scaled(weights[o.fit.name]) for o in outcomes for part in o.parts)
         model = Model(facts, settings, parts, calibration, validation, _history(outcomes))
+        model = with_discounts(model)
         if len(judged):
             model = corrected(model, judged)
     watch(Progress("Done", 1.0))

@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 
 from unischema.facts.labels import label
-from unischema.model.components.pooled import clues
 from unischema.model.pairs import Pairs
 from unischema.model.part import Part, Reason
 
@@ -17,11 +16,11 @@ class Distant(Part):
 
     def features(self, pairs: Pairs) -> sparse.csr_array:
         constant = sparse.csr_array(np.ones((len(pairs), 1), np.float32))
-        return sparse.hstack([clues(pairs), constant], format="csr")
+        return sparse.hstack([pairs.clues, constant], format="csr")
 
     def reasons(self, pair: Pairs, relation: int) -> list[Reason]:
         weights = self.rows[[relation]].toarray()[0]
-        patterns = clues(pair).indices
+        patterns = pair.clues.indices
         return [
             *(Reason(label(pair.facts.relations[p]), float(weights[p])) for p in patterns),
             Reason("how common the relation is", float(weights[-1])),

@@ -22,9 +22,7 @@ MOST_ROLES = 16
 @dataclass(frozen=True, eq=False)
 class Elsewhere(Pooling):
     per_slot: ClassVar[bool] = True
-    dim: ClassVar[int] = 32
-    epochs: ClassVar[int] = 3
-    weight: ClassVar[float] = 0.3
+    weight: ClassVar[float] = 0.06
 
     def inputs(self, pairs: Pairs, slot: int) -> sparse.csr_array:
         facts, ids = pairs.facts, pairs.entities[:, slot]

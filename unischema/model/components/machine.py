@@ -16,7 +16,6 @@ from scipy import sparse
 
 from unischema.facts.labels import label
 from unischema.facts.table import Facts, argument_columns, ones_at
-from unischema.model.components.pooled import clues
 from unischema.model.pairs import Pairs, rows_of
 from unischema.model.part import Reason
 from unischema.model.pooling import Pooling, unit_rows
@@ -37,8 +36,9 @@ class Machine(Pooling):
     entity_inputs: pd.Index
 
     exact: ClassVar[bool] = False
+    dim: ClassVar[int] = 64
     epochs: ClassVar[int] = 6
-    weight: ClassVar[float] = 1.0
+    weight: ClassVar[float] = 0.3
 
     @classmethod
     def prepare(cls, facts: Facts, settings: Settings, watch: Watcher) -> dict[str, Any]:
@@ -61,7 +61,7 @@ class Machine(Pooling):
         return facts.n_pairs + facts.arity * len(facts.entities)
 
     def inputs(self, pairs: Pairs, slot: int) -> sparse.csr_array:
-        patterns = unit_rows(clues(pairs))
+        patterns = unit_rows(pairs.clues)
         groups = [
             patterns if self.uses_patterns else sparse.csr_array(patterns.shape, dtype=np.float32),
             rows_of(self.of_pairs, pairs.rows),

@@ -33,9 +33,6 @@ class Meaning(Pooling):
     groups: sparse.csr_array
     """(texts, groups)"""
 
-    dim: ClassVar[int] = 32
-    epochs: ClassVar[int] = 3
-
     @staticmethod
     @abstractmethod
     def texts(facts: Facts) -> list[str]: ...
@@ -67,7 +64,7 @@ class Meaning(Pooling):
 class NameMeaning(Meaning):
     variant: ClassVar[str] = "of names"
     per_slot: ClassVar[bool] = True
-    weight: ClassVar[float] = 0.6
+    weight: ClassVar[float] = 0.15
 
     @staticmethod
     def texts(facts: Facts) -> list[str]:
@@ -79,7 +76,8 @@ class NameMeaning(Meaning):
 
 class PatternMeaning(Meaning):
     variant: ClassVar[str] = "of patterns"
-    weight: ClassVar[float] = 0.1
+    per_clue: ClassVar[bool] = True
+    weight: ClassVar[float] = 0.03
 
     @staticmethod
     def texts(facts: Facts) -> list[str]:

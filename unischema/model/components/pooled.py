@@ -4,6 +4,7 @@ A row-less universal schema, after Verga, Neelakantan and McCallum (2017).
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -16,19 +17,10 @@ from unischema.model.pooling import Pooling, unit_rows
 
 @dataclass(frozen=True, eq=False)
 class PooledRelations(Pooling):
+    per_clue: ClassVar[bool] = True
+
     def inputs(self, pairs: Pairs, slot: int) -> sparse.csr_array:
-        return unit_rows(clues(pairs))
+        return unit_rows(pairs.clues)
 
     def describe(self, facts: Facts, inputs: np.ndarray) -> list[str]:
         return [label(name) for name in facts.relations[inputs]]
-
-
-def clues(pairs: Pairs) -> sparse.csr_array:
-    """(pairs, relations) the known patterns of each pair, or its relations if there is no text.
-
-    KB facts are left out beside text: they give their siblings away in training, and the pairs
-    that need predictions have none.
-    """
-    if pairs.facts.is_kb.all():
-        return pairs.known
-    return pairs.patterns[:, : len(pairs.facts.relations)] if pairs.has_new else pairs.patterns

@@ -14,8 +14,7 @@ from unischema.model.pooling import Pooling, unit_rows
 
 @dataclass(frozen=True, eq=False)
 class Reversed(Pooling):
-    dim: ClassVar[int] = 32
-    weight: ClassVar[float] = 0.3
+    weight: ClassVar[float] = 0.1
 
     def inputs(self, pairs: Pairs, slot: int) -> sparse.csr_array:
         entities = pairs.entities.copy()

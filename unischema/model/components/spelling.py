@@ -24,7 +24,9 @@ class Spelling(Pooling):
     """(entities, vocabulary)"""
 
     per_slot: ClassVar[bool] = True
-    weight: ClassVar[float] = 0.8
+    dim: ClassVar[int] = 96
+    epochs: ClassVar[int] = 4
+    weight: ClassVar[float] = 0.15
 
     @classmethod
     def prepare(cls, facts: Facts, settings: Settings, watch: Watcher) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,8 @@ class PatternWords(Pooling):
     vocabulary: pd.Index
     words: sparse.csr_array
     """(relations, vocabulary)"""
+
+    per_clue: ClassVar[bool] = True
 
     @classmethod
     def prepare(cls, facts: Facts, settings: Settings, watch: Watcher) -> dict[str, Any]:
