@@ -84,6 +84,16 @@ def read(source: Path | IO[bytes], kind: str, version: int, build: Callable[[Sto
         ) from error
 
 
+def is_archive(path: Path) -> bool:
+    """Whether a file starts as those of `write` do, even if it is cut short."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(64)
+    # A zip names its first entry from byte 30.
+    return start.startswith(b"PK") and start[30:].startswith(b"0.npy")
+
+
 def _pack(value: Any, archive: zipfile.ZipFile) -> Any:
     """The JSON form of `value`, whose arrays go into `archive`."""
     if isinstance(value, np.ndarray):

@@ -207,6 +207,14 @@ class Facts:
         frame.insert(1, "relation", self.relations.take(columns))
         return frame.assign(kind=pd.Index([TEXT, KB]).take(self.is_kb[columns].astype(np.int8)))
 
+    def to_frame_with_sentences(self) -> pd.DataFrame:
+        """`to_frame` with `EVIDENCE_COLUMNS`, and a fact's row repeated for each sentence."""
+        cells = pd.DataFrame(dict(zip(("pair", "relation"), self.cells, strict=True)))
+        rows = cells.reset_index().merge(self.evidence, how="left", on=["pair", "relation"])
+        absent = {name: "" if dtype == "str" else -1 for name, dtype in EVIDENCE_COLUMNS.items()}
+        evidence = rows[list(absent)].fillna(absent).astype(EVIDENCE_COLUMNS)
+        return self.to_frame(rows["index"].to_numpy()).join(evidence)
+
     def to_stored(self) -> Stored:
         return {part.name: getattr(self, part.name) for part in fields(self)}
 

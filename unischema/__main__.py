@@ -1,0 +1,3 @@
+from unischema.cli import main
+
+raise SystemExit(main())

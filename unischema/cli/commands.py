@@ -1,0 +1,157 @@
+"""One function per command, with its options as arguments. Each imports only what it needs."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from unischema.archive import is_archive
+from unischema.cli.output import SCREENFUL, print_parts, print_table, progress_bar, report
+from unischema.errors import UnischemaError
+from unischema.facts import reading
+from unischema.facts.table import Facts
+from unischema.model.file import load_model, save_model
+from unischema.model.part import blocks
+from unischema.model.settings import settings_for
+
+_ROWS_AT_ONCE = 500_000
+
+
+def app(**options: Any) -> None:
+    from unischema.ui.launch import launch
+
+    launch(**options)
+
+
+def facts(files: list[str], columns: str | None, sentences: bool) -> None:
+    _print_facts(_load(files, columns), sentences)
+
+
+def extract(
+    texts: list[str], kb: str, entities: str | None, spacy: str | None, sentences: bool
+) -> None:
+    from unischema.facts import extraction
+
+    known = _load([kb], None)
+    with progress_bar() as watch:
+        extracted = extraction.extract(texts, known, entities, spacy, watch)
+    report(*extracted.report.summary())
+    _print_facts(extracted.facts, sentences)
+
+
+def train(
+    files: list[str],
+    columns: str | None,
+    output: str,
+    preset: str,
+    judgments: str | None,
+    attributes: str | None,
+    search: float | None,
+    **overrides: Any,
+) -> None:
+    from unischema import api
+
+    settings = settings_for(preset, **overrides)
+    _check_output(Path(output))
+    table = _load(files, columns)
+    if search is not None:
+        from unischema.training import tuning
+
+        with progress_bar() as watch:
+            found = tuning.search(table, settings, seconds=search, watch=watch)
+        report(found.trials.to_string(index=False, float_format="{:.3f}".format))
+        settings = found.best
+    with progress_bar() as watch:
+        model = api.train(table, settings, attributes=attributes, judgments=judgments, watch=watch)
+    save_model(model, output)
+    if model.validation:
+        report(model.validation.protocol, *model.validation.summary())
+    if not model.calibration:
+        report(model.why_uncalibrated)
+    report(f"Saved a model of the components {model.settings.components} as {output}.")
+
+
+def predict(model: str, candidates: str | None, evidence: bool, **selection: Any) -> None:
+    from unischema.analysis.predictions import rank
+
+    trained = load_model(model)
+    asked = None if candidates is None else reading.read_candidates(candidates)
+    ranking = rank(trained, candidates=asked, **selection)
+    report(*ranking.notes)
+    if not trained.calibration:
+        report(trained.why_uncalibrated)
+    if sys.stdout.isatty() and selection["top"] is None and len(ranking) > SCREENFUL:
+        report(
+            f"The best {SCREENFUL} of {len(ranking):,}. For more, give --top or write to a file."
+        )
+        ranking = ranking[:SCREENFUL]
+    if evidence:
+        from unischema.analysis.evidence import with_evidence
+
+        # All at once, so that every row has the same columns.
+        print_table(with_evidence(trained, ranking.to_frame(), asked))
+    else:
+        print_parts(ranking[part].to_frame() for part in blocks(len(ranking) or 1, _ROWS_AT_ONCE))
+
+
+def neighbors(model: str, **options: Any) -> None:
+    from unischema.analysis import neighbours
+
+    print_table(neighbours.neighbors(load_model(model), **options))
+
+
+def explain(model: str, subject: str, relation: str, others: list[str], **options: Any) -> None:
+    from unischema.analysis import explanation
+
+    found = explanation.explain(load_model(model), subject, relation, *others, **options)
+    print_table(found.terms)
+    report(*found.summary())
+
+
+def implications(model: str, relation: str | None, top: int) -> None:
+    from unischema.analysis import implications
+
+    print_table(implications.implications(load_model(model), relation, top))
+
+
+def evaluate(runs: list[str], judgments: str, candidates: str | None) -> None:
+    from unischema.analysis import evaluation
+    from unischema.api import open_run
+
+    stems = [Path(run).stem for run in runs]
+    names = stems if len({*stems, "relation", "true"}) == len(runs) + 2 else runs
+    inputs = (
+        {name: open_run(run) for name, run in zip(names, runs, strict=True)},
+        reading.read_judgments(judgments),
+        None if candidates is None else reading.read_candidates(candidates),
+    )
+    print_table(evaluation.evaluate(*inputs))
+    report(*evaluation.details(*inputs))
+
+
+def suspects(files: list[str], columns: str | None, top: int) -> None:
+    from unischema.analysis import suspects
+
+    table = _load(files, columns)
+    with progress_bar() as watch:
+        found = suspects.suspects(table, top=top, watch=watch)
+    print_table(found)
+
+
+def _load(files: list[str], columns: str | None) -> Facts:
+    loaded = reading.load(*files, columns=columns)
+    report(*loaded.report.summary())
+    return loaded.facts
+
+
+def _print_facts(table: Facts, sentences: bool) -> None:
+    print_table(table.to_frame_with_sentences() if sentences else table.to_frame())
+
+
+def _check_output(path: Path) -> None:
+    """Before training, so that a slip costs neither the wait nor a file of facts."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise UnischemaError(
+            f"Cannot write a model to {path}. Name a file in a folder that exists."
+        )
+    if path.is_file() and path.stat().st_size and not is_archive(path):
+        raise UnischemaError(f"{path} exists and is not a model. Give --output another name.")

@@ -1,0 +1,73 @@
+"""Results go to standard output, and everything else to standard error."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import pandas as pd
+
+from unischema.facts.export import write_tsv
+from unischema.progress import Progress, Watcher
+
+SCREENFUL = 40
+"""How many rows a terminal gets of a result whose length the user did not choose."""
+
+
+def print_table(frame: pd.DataFrame) -> None:
+    print_parts([frame])
+
+
+def print_parts(parts: Iterable[pd.DataFrame]) -> None:
+    """An aligned table on a terminal, and otherwise TSV, written a part at a time."""
+    if sys.stdout.isatty():
+        print(_aligned(pd.concat(parts, ignore_index=True)))
+        return
+    for i, part in enumerate(parts):
+        write_tsv(part, sys.stdout.buffer, header=i == 0)
+
+
+def report(*lines: str) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Watcher]:
+    """A bar on a terminal; in a log, a line for each tenth of the work."""
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with tqdm(
+        total=1.0, bar_format=layout, leave=False, disable=None, miniters=0, smoothing=0
+    ) as bar:
+        logged = -1
+
+        def watch(progress: Progress) -> None:
+            nonlocal logged
+            if not bar.disable:
+                bar.set_description_str(progress.stage, refresh=False)
+                bar.update(min(progress.fraction, 1.0) - bar.n)
+            elif (tenth := int(progress.fraction * 10)) > logged:
+                logged = tenth
+                report(f"{progress.fraction:4.0%} {progress.stage}")
+
+        yield watch
+
+
+def _aligned(frame: pd.DataFrame) -> str:
+    columns = []
+    for name, column in frame.items():
+        if pd.api.types.is_numeric_dtype(column):
+            style = "{:.3f}" if pd.api.types.is_float_dtype(column) else "{}"
+            cells = [str(name), *("" if pd.isna(x) else style.format(x) for x in column)]
+            pad = str.rjust
+        else:  # control characters in a name must not drive the terminal
+            texts = (
+                column.astype("str")
+                .fillna("")
+                .str.replace(r"[\x00-\x1f\x7f-\x9f]", " ", regex=True)
+            )
+            cells, pad = [str(name), *texts], str.ljust
+        width = max(map(len, cells))
+        columns.append([pad(cell, width) for cell in cells])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
