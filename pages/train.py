@@ -1,8 +1,31 @@
-"""Which model, and how good is it?"""
+"""Which model should be trained, and how good did it turn out?"""
 
 import streamlit as st
 
-from unischema.ui import session
+from unischema.ui import session, widgets
+from unischema.ui.train import ablation, choosing, results, runs, searching
+from unischema.ui.train.draft import Draft
 
 st.title("Train")
-st.text(session.need_run()[0].name)
+if session.dataset() is None:
+    runs.upload()
+dataset = session.need_dataset()
+draft = Draft.current(session.need_facts())
+
+has_results = session.training() or session.workspace().current_run()
+choosing.start_row(dataset, draft)
+tab = widgets.tabs(
+    ["Components", "Results", "Runs", "Ablation", "Find good settings"],
+    first="Results" if has_results else "Components",
+)
+if tab == "Components":
+    choosing.components(draft)
+    choosing.expert_settings(draft)
+elif tab == "Results":
+    results.show()
+elif tab == "Runs":
+    runs.show(dataset)
+elif tab == "Ablation":
+    ablation.show(dataset, draft)
+else:
+    searching.show(dataset, draft)

@@ -22,7 +22,7 @@ _LISTED = 50
 
 
 def pair_label(facts: Facts, pair: int) -> str:
-    return " → ".join(_names_in(facts, pair))
+    return " · ".join(_names_in(facts, pair))
 
 
 def picked_value(*names: str) -> str:

@@ -11,6 +11,13 @@ from unischema.ui import session, sidebar
 from unischema.ui.widgets import guard
 
 NAMES = [name for name in session.PAGES if bundled("pages", f"{name}.py").exists()]
+STYLE = """<style>
+/* Streamlit's margins would take a fifth of a projector's screen. */
+[data-testid="stMainBlockContainer"] { padding: 2rem 2.5rem 3rem; }
+[data-testid="stHeader"] { background: none; pointer-events: none; }
+[data-testid="stHeader"] * { pointer-events: none; }
+[data-testid="stHeader"] button { pointer-events: auto; }
+</style>"""
 
 
 def resume() -> None:
@@ -27,6 +34,7 @@ st.set_page_config(
     layout="wide",
     initial_sidebar_state=230,
 )
+st.html(STYLE)
 with guard():
     session.pin_scope()
     if page.url_path and page.url_path != st.session_state.get("_page"):

@@ -80,8 +80,13 @@ def _cookie(*, secure: bool) -> str:
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     """Import the library while the browser opens, and stop the jobs when the server stops."""
-    threading.Thread(target=import_module, args=["unischema.ui.session"], daemon=True).start()
+    threading.Thread(target=_warm_up, daemon=True).start()
     try:
         yield
     finally:
         import_module("unischema.workspace.jobs").JOBS.cancel_all()
+
+
+def _warm_up() -> None:
+    for name in ("ui.session", "ui.widgets", "training.train"):
+        import_module(f"unischema.{name}")

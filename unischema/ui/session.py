@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable, Hashable
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -74,7 +74,8 @@ def need_dataset() -> Dataset:
     if st.button(f"Load the {FIRST_SAMPLE.title} sample", type="primary"):
         open_sample(FIRST_SAMPLE.key)
         st.rerun()
-    _link_and_stop("facts", "Or load your own facts")
+    st.page_link(page("facts"), label="Or load your own facts")
+    return st.stop()
 
 
 def need_facts() -> Facts:
@@ -91,7 +92,8 @@ def need_run() -> tuple[Run, Model]:
     if job and is_training:
         progress.follow(job, "page")
         st.caption("This page fills in when the model is ready.")
-        _link_and_stop("train", "Watch it learn")
+        st.page_link(page("train"), label="Watch it learn")
+        st.stop()
     if job:
         progress.show_failure(job)
     current = dataset()
@@ -105,8 +107,10 @@ def need_run() -> tuple[Run, Model]:
         start_training(Settings())
         st.rerun()
     if current:
-        _link_and_stop("train", "Or choose the model yourself")
-    _link_and_stop("facts", "Or load your own facts")
+        st.page_link(page("train"), label="Or choose the model yourself")
+    else:
+        st.page_link(page("facts"), label="Or load your own facts")
+    return st.stop()
 
 
 def open_sample(key: str) -> Dataset:
@@ -170,7 +174,8 @@ def cached(key: Hashable, compute: Callable[[], T]) -> T:
                 _DERIVED.forget(owner, known)
         return compute()
 
-    return _DERIVED.get(owner, (scope, key), compute_anew)
+    # Two modules may choose one key for different things.
+    return _DERIVED.get(owner, (scope, getattr(compute, "__module__", None), key), compute_anew)
 
 
 def background(
@@ -204,8 +209,12 @@ def has_background(key: Hashable) -> bool:
 def start_job(
     key: Hashable, title: str, work: Callable[[Watcher], Any], *, heavy: bool = False
 ) -> Job:
-    limit = visitors.JOB_SECONDS if is_shared() else None
-    return JOBS.start(workspace().folder, key, Job(title, heavy, limit), work)
+    owner = workspace().folder
+    if not is_shared():
+        return JOBS.start(owner, key, Job(title, heavy), work)
+    if heavy and any(job.heavy and job is not find_job(key) for job in JOBS.active(owner)):
+        raise UnischemaError("Each visitor trains one thing at a time. Wait for it, or cancel it.")
+    return JOBS.start(owner, key, Job(title, heavy, visitors.JOB_SECONDS), work)
 
 
 def find_job(key: Hashable) -> Job | None:
@@ -231,8 +240,3 @@ def pin_scope() -> tuple[int | None, int | None]:
     scope = current.revision if current else None, run.id if run else None
     st.session_state["_scope"] = scope
     return scope
-
-
-def _link_and_stop(name: str, label: str) -> NoReturn:
-    st.page_link(page(name), label=label)
-    st.stop()

@@ -45,6 +45,11 @@ def component(name: str) -> str:
     return COMPONENTS.get(name[:1], NEUTRAL)
 
 
+def swatch(colour: str) -> str:
+    """A square of that colour, for a legend in Markdown."""
+    return f':color[■]{{foreground="{colour}"}}'
+
+
 def translucent(colour: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(colour.removeprefix("#"))
     return f"rgba({red}, {green}, {blue}, {opacity})"

@@ -1,6 +1,6 @@
 """Widgets that several pages share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -9,7 +9,8 @@ import streamlit as st
 
 from unischema.errors import UnischemaError
 from unischema.facts import export
-from unischema.ui import literal
+from unischema.facts.reading import Upload
+from unischema.ui import literal, session
 from unischema.ui.pickers import (
     pair_label,
     pick_entity,
@@ -18,18 +19,24 @@ from unischema.ui.pickers import (
     picked_value,
     set_picked,
 )
+from unischema.workspace.store import NAME_LENGTH
 
 __all__ = [
+    "confirm_delete",
     "count",
     "downloads",
     "file_name",
     "guard",
+    "open_tab",
     "pair_label",
     "pick_entity",
     "pick_pair",
     "pick_relation",
     "picked_value",
+    "rename",
     "set_picked",
+    "tabs",
+    "uploads",
 ]
 
 _FORMATS: dict[str, tuple[str, Callable[[pd.DataFrame], bytes], str]] = {
@@ -87,6 +94,56 @@ def downloads(
                 width="stretch",
             )
         st.caption("For a spreadsheet, take CSV or Excel. TSV is for programs.")
+
+
+def uploads(label: str, *, key: str, several: bool = True) -> list[Upload]:
+    """The files of an uploader, which on a shared server takes only small ones."""
+    ask = partial(st.file_uploader, label, key=key, max_upload_size=session.upload_limit())
+    files = ask(accept_multiple_files=True) if several else [ask()]
+    return [Upload(file.name, file.getvalue()) for file in files if file]
+
+
+def tabs(names: Sequence[str], *, first: str | None = None) -> str:
+    """A row of tabs whose choice is in the URL. The page draws the open one, and only that."""
+    chosen = st.query_params.get("tab")
+    chosen = chosen if chosen in names else first or names[0]
+    key = f"_tabs {names[0]}"
+    st.session_state[key] = st.query_params["tab"] = chosen
+    st.tabs(names, key=key, on_change=lambda: open_tab(st.session_state[key]))
+    return chosen
+
+
+def open_tab(name: str) -> None:
+    """From a callback, or before `tabs` is drawn."""
+    st.query_params["tab"] = name
+
+
+def rename(name: str, save: Callable[[str], None]) -> None:
+    """A button that asks for a new name."""
+    if st.button("Rename", icon=":material/edit:"):
+        _ask_name(name, save)
+
+
+@st.dialog("Rename")
+def _ask_name(name: str, save: Callable[[str], None]) -> None:
+    with st.form("rename", border=False), guard():
+        new = st.text_input("New name", name, max_chars=NAME_LENGTH)
+        if st.form_submit_button("Save", type="primary"):
+            save(new)
+            st.rerun()
+
+
+@st.dialog("Delete for good?")
+def confirm_delete(what: str, delete: Callable[[], None]) -> None:
+    """`what` is Markdown that says all that would be lost."""
+    st.markdown(f"This deletes {what}. It cannot be undone.")
+    with st.container(horizontal=True):
+        if st.button("Keep it"):
+            st.rerun()
+        if st.button("Yes, delete", type="primary"):
+            with guard():
+                delete()
+                st.rerun()
 
 
 def file_name(name: str, suffix: str) -> str:

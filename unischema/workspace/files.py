@@ -34,6 +34,7 @@ class Notes:
     """The report, in plain lines that hold users' text."""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     """Such as `skipped`, `candidates` and `judgments`; empty ones are left out."""
+    advice: str | None = None
 
 
 @dataclass(frozen=True)

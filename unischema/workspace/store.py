@@ -43,7 +43,7 @@ def default_folder() -> Path:
 
 
 class Workspace:
-    """Any number of threads and processes may use one folder at once. Lists give the newest first."""
+    """Threads and processes may use one folder at once. Lists give the newest first."""
 
     def __init__(
         self, folder: str | Path | None = None, check_room: Callable[[], None] = lambda: None

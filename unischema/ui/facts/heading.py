@@ -1,0 +1,32 @@
+"""The top of the Facts page: what can be done with the data set as a whole."""
+
+from functools import partial
+
+import streamlit as st
+
+from unischema.ui import literal, session, widgets
+from unischema.workspace import Dataset
+
+
+def show(dataset: Dataset) -> None:
+    space = session.workspace()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.title("Facts")
+        widgets.downloads(
+            lambda: space.facts(dataset.id).to_frame(), dataset.name, rows=dataset.facts
+        )
+        widgets.rename(dataset.name, partial(space.rename_dataset, dataset.id))
+        if st.button("Delete", icon=":material/delete:"):
+            runs = widgets.count(len(space.runs(dataset.id)), "run")
+            widgets.confirm_delete(
+                f"the data set {literal.markdown(dataset.name)}, with its {runs} and its judgments",
+                partial(_delete, dataset),
+            )
+        if st.button("Train", type="primary", icon=":material/arrow_forward:"):
+            st.switch_page(session.page("train"))
+
+
+def _delete(dataset: Dataset) -> None:
+    for kind in ("training", "ablation", "search"):
+        session.forget_job((kind, dataset.id))
+    session.workspace().delete_dataset(dataset.id)

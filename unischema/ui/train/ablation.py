@@ -1,0 +1,71 @@
+"""What each component brings: alone, and as the loss when it is taken out."""
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from unischema.training.tuning import ablation
+from unischema.ui import theme, widgets
+from unischema.ui.train import curves, experiment
+from unischema.ui.train.draft import Draft
+from unischema.workspace import Dataset
+
+_TITLES = {"alone": "Each component alone", "without": "The whole model without it"}
+
+
+def show(dataset: Dataset, draft: Draft) -> None:
+    if len(draft.letters) < 2:
+        st.info("An ablation compares components. Tick at least two.")
+    else:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            experiment.start_button(
+                "Run the ablation",
+                "ablation",
+                dataset,
+                draft,
+                lambda settings, watch: ablation(draft.facts, settings, watch=watch),
+            )
+            st.caption(
+                "Trains each ticked component alone, and the whole without it, with several "
+                "seeds on the same held-out facts."
+            )
+    if (table := experiment.outcome("ablation", dataset)) is None:
+        return
+    whole = table[table["variant"] == "whole"]
+    for column, (variant, title) in zip(st.columns(2, gap="medium"), _TITLES.items(), strict=True):
+        with column:
+            st.markdown(f"**{title}**")
+            rows = table[table["variant"] == variant]
+            height = 110 + 36 * rows["component"].nunique()
+            theme.show(_chart(rows, whole), key=variant, height=height)
+    st.caption(
+        f"Bars are means over {len(whole)} seeds, and whiskers span them. The dashed line is the "
+        f"whole model, {' + '.join(whole['components'].iloc[0])}, "
+        f"at {whole['weighted_map'].mean():.3f}."
+    )
+    widgets.downloads(lambda: table, "ablation")
+
+
+def _chart(rows: pd.DataFrame, whole: pd.DataFrame) -> go.Figure:
+    figures = rows.groupby("component", sort=False)["weighted_map"].agg(["mean", "min", "max"])
+    mean, level = figures["mean"], whole["weighted_map"].mean()
+    bars = go.Bar(
+        x=mean,
+        y=[curves.fit_title(letter) for letter in figures.index],
+        orientation="h",
+        marker_color=[theme.component(letter) for letter in figures.index],
+        error_x={
+            "array": figures["max"] - mean,
+            "arrayminus": mean - figures["min"],
+            "color": theme.NEUTRAL,
+        },
+        text=[f"{value:.3f} ({value - level:+.3f})" for value in mean],
+        insidetextanchor="start",
+        hoverinfo="skip",
+    )
+    reach = 1.1 * max(whole["weighted_map"].max(), figures["max"].max())
+    axes = {
+        "xaxis": {"title": "held-out weighted MAP", "range": [0, reach]},
+        "yaxis": {"autorange": "reversed"},
+    }
+    return go.Figure(bars, axes).add_vline(level, line={"dash": "dash", "color": theme.NEUTRAL})

@@ -1,0 +1,99 @@
+"""The training that is going on, or else how the current run did."""
+
+from dataclasses import asdict
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from unischema.facts.table import KB, TEXT
+from unischema.model.model import Model
+from unischema.model.validation import Validation
+from unischema.ui import literal, progress, session, theme, widgets
+from unischema.ui.train import curves
+from unischema.ui.train.draft import ABOUT, keep
+from unischema.workspace import Run
+from unischema.workspace.jobs import Job
+
+_MAP = (
+    "Mean average precision: 1 if every hidden fact is ranked above all that is unknown. Unknown "
+    "facts that are true count against it, so it understates the precision."
+)
+
+
+def show() -> None:
+    job = session.training()
+    if job and job.active:
+        progress.follow(job, "page", lambda: _live(job))
+        return
+    if job:
+        progress.show_failure(job)
+    if session.workspace().current_run() is None:
+        st.info("There is no run yet. Press Train.")
+        return
+    run, model = session.need_run()
+    _figures(run, model)
+    if len(model.history):
+        curves.show(model.history, "run")
+    left, right = st.columns(2, gap="medium")
+    with left:
+        if model.validation and len(model.validation.weights) > 1:
+            st.markdown("**Weight of each fit in the sum**, fitted on the held-out facts")
+            weights = model.validation.weights
+            theme.show(_weights(weights), key="weights", height=40 + 28 * len(weights))
+    with right, st.expander("The settings of this run"):
+        _settings(model)
+
+
+def _live(job: Job) -> None:
+    if epochs := list(job.epochs):
+        curves.show(pd.DataFrame(map(vars, epochs)).astype({"held_out_map": float}), "live")
+
+
+def _figures(run: Run, model: Model) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        took = "" if run.seconds is None else f", trained in {progress.duration(run.seconds)}"
+        judged = f", with {widgets.count(run.judged, 'judgment')}" * bool(run.judged)
+        st.markdown(f"**{literal.sentence(run.name)}**: {' + '.join(run.components)}{took}{judged}")
+        if st.button("See the predictions", icon=":material/arrow_forward:"):
+            st.switch_page(session.page("predictions"))
+    if model.validation:
+        figures = _held_out(model.validation)
+        columns = st.columns(max(len(figures), 4))
+        for column, (title, value) in zip(columns, figures.items(), strict=False):
+            about = _MAP if "MAP" in title else None
+            column.metric(literal.sentence(title), f"{value:.3f}", help=about)
+        st.caption(f"{literal.sentence(model.validation.protocol)} The final model saw them all.")
+    if model.calibration is None:
+        st.info(model.why_uncalibrated)
+
+
+def _held_out(validation: Validation) -> dict[str, float]:
+    figures = {}
+    for kind, name in ((KB, "KB facts"), (TEXT, "Patterns")):
+        if (validation.per_relation["kind"] == kind).any():
+            figures[f"{name}: weighted MAP"] = validation.map(kind, weighted=True)
+            figures[f"{name}: MAP"] = validation.map(kind)
+    return figures | {name.replace("@", " at "): x for name, x in validation.ranks.items()}
+
+
+def _weights(weights: dict[str, float]) -> go.Figure:
+    bars = go.Bar(
+        x=list(weights.values()),
+        y=literal.plotly_all(map(curves.fit_title, weights)),
+        orientation="h",
+        marker_color=[theme.component(name) for name in weights],
+        texttemplate="%{x:.2f}",
+        hoverinfo="skip",
+    )
+    return go.Figure(bars, {"yaxis": {"autorange": "reversed"}, "xaxis": {"visible": False}})
+
+
+def _settings(model: Model) -> None:
+    values = asdict(model.settings)
+    rows = [(ABOUT[k]["title"], "automatic" if v is None else str(v)) for k, v in values.items()]
+    st.dataframe(pd.DataFrame(rows, columns=["setting", "value"]), hide_index=True)
+    if st.button("Start from these settings"):
+        keep(values | {"threads": None})
+        widgets.open_tab("Components")
+        st.rerun()

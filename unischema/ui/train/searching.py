@@ -1,0 +1,72 @@
+"""Find good settings: a search within a time budget, with its trials on view."""
+
+from dataclasses import asdict
+
+import pandas as pd
+import streamlit as st
+
+from unischema.model.settings import Settings
+from unischema.progress import Watcher
+from unischema.training.tuning import Search, search
+from unischema.ui import progress, session, widgets
+from unischema.ui.train import experiment
+from unischema.ui.train.draft import ABOUT, Draft, keep
+from unischema.workspace import Dataset
+from unischema.workspace.jobs import share_interim
+
+_BUDGETS = (15, 60, 300, 1800)
+_COLUMNS = {
+    "objective": st.column_config.ProgressColumn(
+        "weighted MAP, all held-out facts", format="%.3f", min_value=0, max_value=1
+    ),
+    "weighted_map": st.column_config.NumberColumn("weighted MAP", format="%.3f"),
+    "map": st.column_config.NumberColumn("MAP", format="%.3f"),
+    "seconds": st.column_config.NumberColumn(format="%.1f"),
+}
+
+
+def show(dataset: Dataset, draft: Draft) -> None:
+    def work(settings: Settings, watch: Watcher) -> Search:
+        return search(draft.facts, settings, seconds=seconds, watch=watch, on_trial=share_interim)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        seconds = st.segmented_control(
+            "Time budget",
+            _BUDGETS[:-1] if session.is_shared() else _BUDGETS,
+            default=60,
+            required=True,
+            format_func=progress.duration,
+            label_visibility="collapsed",
+            key="budget",
+            bind="query-params",
+        )
+        experiment.start_button("Find good settings", "search", dataset, draft, work)
+        st.caption("Changes one setting at a time, and keeps what helps on held-out facts.")
+    if (found := experiment.outcome("search", dataset, _trials)) is None:
+        return
+    if kept := found.trials["change"][found.trials["kept"]].map(_in_words).tolist()[1:]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.success(f"These changes helped: {', '.join(kept)}.")
+            if st.button("Train with them", type="primary"):
+                keep(asdict(found.best) | {"threads": draft["threads"]})
+                session.start_training(found.best, name="Tuned")
+                widgets.open_tab("Results")
+                st.rerun()
+    else:
+        trials = widgets.count(len(found.trials), "trial")
+        st.info(f"In {trials}, nothing did clearly better than the starting settings.")
+    _trials(found.trials)
+
+
+def _trials(trials: pd.DataFrame) -> None:
+    st.dataframe(
+        trials.assign(change=trials["change"].map(_in_words)),
+        hide_index=True,
+        column_order=["trial", "change", "kept", *_COLUMNS],
+        column_config=_COLUMNS,
+    )
+
+
+def _in_words(change: str) -> str:
+    name, _, value = change.partition(" ")
+    return f"{ABOUT[name]['title']} {value}" if name in ABOUT else change.capitalize()
