@@ -44,11 +44,11 @@ def label_of(facts: Facts, name: str) -> str:
 
 
 def pair_labels(names: pd.DataFrame) -> pd.Series:
-    """`subject → object` for each row of a frame with those columns."""
+    """`subject · object` for each row of a frame with those columns."""
     first, *others = arguments_in(names)
     text = names[first]
     for slot in others:
-        text = text + (" → " + names[slot]).where(names[slot] != "", "")
+        text = text + (" · " + names[slot]).where(names[slot] != "", "")
     return text
 
 

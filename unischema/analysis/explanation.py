@@ -12,6 +12,7 @@ from unischema.analysis.evidence import observed_text, sentences_of
 from unischema.analysis.lookup import relation_id
 from unischema.analysis.spaces import space_of
 from unischema.errors import UnischemaError
+from unischema.facts.labels import label
 from unischema.facts.reading import clean_name
 from unischema.facts.table import EMPTY, TEXT, Facts, argument_columns
 from unischema.model.model import Model
@@ -50,12 +51,38 @@ class Explanation:
         """None if the model is not calibrated."""
         if (calibration := self.model.calibration) is None:
             return None
-        return float(calibration.probability(np.array(self.score), np.array(self._relation)))
+        relation = np.array([self._relation])
+        covered = self._pair.covered(relation)
+        return float(calibration.probability(np.array([self.score]), relation, covered)[0])
+
+    @property
+    def discounted(self) -> bool:
+        """Whether the probability is lower because the KB knows the pair, but not this fact."""
+        calibration = self.model.calibration
+        covered = self._pair.covered(np.array([self._relation]))[0]
+        return bool(calibration and covered and calibration.discount[self._relation] > 0)
 
     @property
     def shares(self) -> pd.Series:
         """Each component's share of the score, by letter."""
         return self.terms.groupby("component", sort=False)["contribution"].sum()
+
+    def summary(self) -> list[str]:
+        """What goes with `terms`, as plain lines."""
+        chance = "" if self.probability is None else f", probability {self.probability:.3f}"
+        lines = [f"Score {self.score:.3f}{chance}."]
+        if self.observed:
+            lines.append("The model was trained on this very fact, which flatters its score.")
+        if self.approximate:
+            lines.append(
+                "The pair's vector was not retrained for the change, so this is an estimate."
+            )
+        lines += [f"The model never saw the name {name!r}." for name in self.unknown_entities]
+        pushes = self.pushes[["relation", "push"]].head(10).to_numpy()
+        lines += [f"Observed fact: {label(name)} ({push:+.3f})" for name, push in pushes]
+        for pair in self.similar.drop(columns=["similarity", "observed"]).to_numpy():
+            lines.append(f"Similar pair with the relation: {', '.join(filter(None, pair))}")
+        return lines + [f"Sentence: {text}" for text in self.sentences["sentence"].unique()[:5]]
 
     @cached_property
     def pushes(self) -> pd.DataFrame:

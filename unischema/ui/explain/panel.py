@@ -65,6 +65,10 @@ def _score(why: Explanation, before: Explanation | None) -> None:
         )
     if why.observed:
         st.caption("This fact is observed. The model trained on it, which can flatter its score.")
+    if why.discounted:
+        st.caption(
+            "The KB knows this pair and is silent on this fact, which lowers its probability."
+        )
     if why.unknown_entities:
         st.caption(f"New to the model: {', '.join(map(literal.markdown, why.unknown_entities))}")
 

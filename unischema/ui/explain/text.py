@@ -20,7 +20,7 @@ def show_fact(fact: Sequence[str]) -> None:
     subject, relation, *others = fact
     names = [
         _mark(subject, "subject"),
-        f'<span title="{escape(relation)}" style="font-weight: 400">{escape(label(relation))}</span>',
+        f'<span title="{escape(relation)}">{escape(label(relation))}</span>',
         *(_mark(name, "object") for name in others if name),
     ]
     style = "font-size: 1.1rem; font-weight: 600; line-height: 1.7; overflow-wrap: anywhere"

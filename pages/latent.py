@@ -1,0 +1,17 @@
+"""What has the model learnt to be alike, and what to follow from what?"""
+
+import streamlit as st
+
+from unischema.analysis.topics import has_topics
+from unischema.ui import session, widgets
+from unischema.ui.latent import implications, neighbours, topics
+
+title, tabs = st.columns([1, 3], vertical_alignment="bottom")
+title.title("Latent space")
+_, model = session.need_run()
+views = {"Neighbours": neighbours.show, "Implications": implications.show}
+if has_topics(model):
+    views = {"Topics": topics.show} | views
+with tabs:
+    show = views[widgets.tabs(list(views))]
+show(model)

@@ -1,0 +1,1 @@
+"""The Latent space page: neighbours on a map, implications and topics."""

@@ -1,0 +1,199 @@
+"""What to predict: each way of asking draws its controls, and gives a listing or nothing."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from unischema.analysis import search
+from unischema.analysis.catalogue import entity_support, highest, relation_labels
+from unischema.analysis.listing import listing
+from unischema.analysis.ranking import Ranking
+from unischema.analysis.suggestions import MOST_CHARACTERS, candidates_in
+from unischema.facts.reading import clean_name, read_candidates
+from unischema.facts.table import KB, TEXT, Facts, argument_columns
+from unischema.model.model import Model
+from unischema.ui import session, theme, widgets
+from unischema.ui.predictions import selected
+from unischema.ui.predictions.choosing import choice
+
+_OFFERED_PATTERNS = 300
+_SLOTS = {"Either side": "entity", "As subject": "subject", "As object": "object"}
+
+
+@dataclass(frozen=True)
+class Listing:
+    key: Hashable
+    ranking: Ranking
+    candidates: pd.DataFrame | None = None
+    by_threshold: bool = True
+    """A few pairs' relations are all worth seeing, however improbable."""
+
+
+Way = Callable[[Model], Listing | None]
+
+
+def choose_way(facts: Facts) -> Way:
+    offered = [name for name in _WAYS if name != "Text" or not facts.is_kb.all()]
+    return _WAYS[choice("Predictions of", offered, "of")]
+
+
+def _relation(model: Model) -> Listing:
+    name = model.facts.relations[_pick_relation(model.facts)]
+    return _listed(model, name, relations=[name])
+
+
+def _pair(model: Model) -> Listing:
+    facts = model.facts
+    default = session.cached("an open pair", lambda: _open_pair(facts))
+    pair = widgets.pick_pair(facts, key="pair", default=default)
+    names = facts.pair_names(np.array([pair]))
+    return replace(_listed(model, pair, candidates=names, kind=_kind(facts)), by_threshold=False)
+
+
+def _entity(model: Model) -> Listing:
+    """In a graph this asks the open questions (entity, relation, ?) and (?, relation, entity)."""
+    facts = model.facts
+    default = int(entity_support(facts).argmax())
+    name = facts.entities[widgets.pick_entity(facts, key="entity", default=default) or 0]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        slot = _SLOTS[choice("Its place", list(_SLOTS), "place")]
+        one = st.toggle("One relation only", key="one", bind="query-params")
+        among: dict[str, Any] = {} if one else {"kind": _kind(facts)}
+    if one:
+        among["relations"] = [facts.relations[_pick_relation(facts)]]
+    return _listed(model, (slot, name, *among.get("relations", ())), **{slot: name}, **among)
+
+
+def _everything(model: Model) -> Listing:
+    return _listed(model, None, kind=_kind(model.facts))
+
+
+def _candidates(model: Model) -> Listing | None:
+    dataset = session.need_dataset()
+    files = widgets.uploads(
+        "Pairs to rank (subject, object, and any pattern), or facts to score (subject, relation, "
+        "object)",
+        key=(uploader := f"_candidates {dataset.id}"),
+        several=False,
+    )
+    key = "candidates", st.session_state[uploader].file_id if files else None
+    stored = partial(session.workspace().candidates, dataset.id)
+    table = session.cached(key, partial(read_candidates, files[0]) if files else stored)
+    if table is None:
+        st.caption("Upload a table of candidates. They may name pairs that the model never saw.")
+        return None
+    if not files:
+        st.caption(f"Showing the {widgets.count(len(table), 'candidate')} of this data set.")
+    kind = None if "relation" in table else _kind(model.facts)
+    return _listed(model, key, candidates=table, kind=kind)
+
+
+def _new_pair(model: Model) -> Listing | None:
+    facts = model.facts
+    names = _typed_names(facts)
+    clues = relation_labels(facts)[highest(facts.support, len(facts.relations))]
+    patterns = st.multiselect(
+        "What is observed for them",
+        clues[:_OFFERED_PATTERNS],
+        key="patterns",
+        bind="query-params",
+        accept_new_options=True,
+        select_all=False,
+        placeholder="Choose known patterns, or type your own, such as: X teaches at Y",
+    )
+    if not names[0] or not facts.takes[:, sum(map(bool, names))].any():
+        st.caption("Type the names. The model need not have seen them.")
+        return None
+    rows = [(*names, clean_name(pattern)) for pattern in patterns or [""]]
+    table = pd.DataFrame(rows, columns=[*argument_columns(facts.arity), "pattern"], dtype="str")
+    found = _listed(model, tuple(rows), candidates=table, kind=_kind(facts))
+    return replace(found, by_threshold=False)
+
+
+def _text(model: Model) -> Listing | None:
+    with st.form("text", border=False):
+        text = st.text_area(
+            "A sentence or paragraph that mentions entities of this data set",
+            key="_text",
+            max_chars=MOST_CHARACTERS,
+            persist_state="session",
+            placeholder=_example_sentence(model.facts),
+        )
+        st.form_submit_button("Suggest relations", type="primary")
+    if not text.strip():
+        return None
+    table = session.cached(("text", text), lambda: candidates_in(text, model.facts))
+    found = _listed(model, ("text", text), candidates=table, kind=_kind(model.facts))
+    return replace(found, by_threshold=False)
+
+
+def _any_fact(model: Model) -> None:
+    facts = model.facts
+    subject, *others = _typed_names(facts)
+    relation = facts.relations[_pick_relation(facts)]
+    if subject and facts.takes[:, 1 + sum(map(bool, others))].any():
+        with st.container(width=720):
+            selected.show(model, (subject, relation, *(others or [""])))
+    else:
+        st.caption("Type the names, to see what the model makes of that fact and why.")
+
+
+def _listed(model: Model, what: Hashable, **selection: Any) -> Listing:
+    key = "listing", what, selection.get("kind"), *selection
+    with st.spinner("Ranking"):
+        ranking = session.cached(key, lambda: listing(model, **selection))
+    return Listing(key, ranking, selection.get("candidates"))
+
+
+def _kind(facts: Facts) -> str | None:
+    if facts.is_kb.all() or not facts.is_kb.any():
+        return None
+    kinds = {f"{theme.KIND_NAMES[kind]}s": kind for kind in (KB, TEXT)}
+    return kinds[choice("Predict", list(kinds), "kind")]
+
+
+def _pick_relation(facts: Facts) -> int:
+    default = int((facts.support + len(facts) * facts.is_kb).argmax())
+    return widgets.pick_relation(facts, key="relation", default=default) or 0
+
+
+def _typed_names(facts: Facts) -> list[str]:
+    """A name for each slot. A known name in another case is taken for that name."""
+    slots, names = argument_columns(facts.arity), []
+    for slot, column in zip(slots, st.columns(len(slots)), strict=True):
+        name = clean_name(column.text_input(slot.capitalize(), key=slot, bind="query-params"))
+        close = facts.entities[search.find_entities(facts, name, 3)].tolist() if name else []
+        same = [known for known in close if known.casefold() == name.casefold()]
+        if close and not same:
+            column.text(f"A new name. Known: {'; '.join(close)}")
+        names.append(same[0] if same and name not in same else name)
+    return names
+
+
+def _open_pair(facts: Facts) -> int:
+    """The pair with the most patterns among those that the KB lacks."""
+    in_kb = facts.matrix @ facts.is_kb > 0
+    return int((np.diff(facts.matrix.indptr) - len(facts) * in_kb).argmax())
+
+
+def _example_sentence(facts: Facts) -> str | None:
+    return (
+        facts.evidence["sentence"].iloc[len(facts.evidence) // 2] if len(facts.evidence) else None
+    )
+
+
+_WAYS: dict[str, Way] = {
+    "Relation": _relation,
+    "Pair": _pair,
+    "Entity": _entity,
+    "Everything": _everything,
+    "Candidates": _candidates,
+    "New pair": _new_pair,
+    "Text": _text,
+    "Any fact": _any_fact,
+}

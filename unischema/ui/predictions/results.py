@@ -1,0 +1,119 @@
+"""A listing on the page: what the threshold keeps, a page at a time, beside one explanation."""
+
+from math import ceil
+
+import pandas as pd
+import streamlit as st
+from scipy.special import expit
+
+from unischema.analysis.catalogue import relation_labels
+from unischema.analysis.evidence import with_evidence
+from unischema.analysis.ranking import Ranking
+from unischema.facts.table import arguments_in
+from unischema.ui import literal, widgets
+from unischema.ui.judge import judged_precision_line
+from unischema.ui.predictions import selected, threshold
+from unischema.ui.predictions.asking import Listing
+from unischema.ui.predictions.choosing import clickable
+
+PAGE = 100
+_ROWS_IN_VIEW = 12
+
+
+def show(listing: Listing) -> None:
+    ranking = listing.ranking
+    model = ranking.model
+    if not len(ranking):
+        st.info("There is nothing to predict here: no unobserved fact fits this choice.")
+        return
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        kept = ranking
+        if model.calibration is None:
+            st.caption(f"{model.why_uncalibrated} They rank facts within one relation only.")
+        elif listing.by_threshold:
+            kept = ranking[: threshold.cut(ranking)]
+        if not len(kept):
+            st.caption("Nothing reaches this threshold. These come closest.")
+        fact = _table(listing, kept if len(kept) else ranking[:_ROWS_IN_VIEW], kept)
+        if len(kept):
+            judged_precision_line(kept.to_frame())
+        if ranking.notes:
+            st.caption(" ".join(map(literal.sentence, ranking.notes)))
+    with right:
+        selected.show(model, fact, _given(listing.candidates, fact))
+
+
+def _table(listing: Listing, shown: Ranking, kept: Ranking) -> tuple[str, ...]:
+    """Draw a page of `shown`, and return the fact of its chosen row."""
+    model, place = shown.model, st.container()
+
+    def with_its_evidence(ranking: Ranking) -> pd.DataFrame:
+        return with_evidence(model, ranking.to_frame(), listing.candidates)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pages, page = ceil(len(shown) / PAGE), 1
+        if pages > 1:
+            page = st.pagination(pages, max_visible_pages=5, key=f"_page {hash(listing.key)}")
+        raw = model.calibration is None or st.toggle(
+            "θ and σ(θ)",
+            key="raw",
+            bind="query-params",
+            help="The raw score and the paper's likelihood. Neither compares across relations.",
+        )
+        if len(kept):
+            widgets.downloads(
+                lambda: with_its_evidence(kept),
+                "predictions",
+                label=f"Download {len(kept):,}",
+                rows=len(kept),
+            )
+    rows = shown[(page - 1) * PAGE : page * PAGE]
+    frame = with_its_evidence(rows)
+    slots = arguments_in(frame)
+    facts = [tuple(row) for row in frame[[slots[0], "relation", *slots[1:]]].to_numpy()]
+    values = [widgets.picked_value(*fact) for fact in facts]
+    chosen = values.index(value) if (value := st.query_params.get("fact")) in values else 0
+    frame["relation"] = relation_labels(model.facts).take(rows.relations)
+    frame["sigmoid"] = expit(frame["score"])
+    with place:
+        clickable(
+            frame,
+            lambda row: st.query_params.update(fact=values[row]),
+            key=f"_rows {hash((listing.key, page))}",
+            chosen=chosen,
+            column_order=_columns(frame, raw),
+            column_config=_headings(slots),
+            height=35 * (min(len(frame), _ROWS_IN_VIEW) + 1) + 3,
+        )
+    return facts[chosen]
+
+
+def _columns(frame: pd.DataFrame, raw: bool) -> list[str]:
+    """Names that are the same in every row are left to the explanation beside the table."""
+    first, *others = arguments_in(frame)
+    names = [name for name in (first, "relation", *others) if frame[name].nunique() > 1]
+    figures = ["probability", *["score", "sigmoid"] * raw]
+    evidence = ["observed"] * bool((frame["observed"] != "").any())
+    columns = [*(names or [first, "relation", *others]), *figures, *evidence]
+    return [name for name in columns if name in frame]
+
+
+def _headings(slots: list[str]) -> dict:
+    return {
+        **{name: st.column_config.TextColumn(name.capitalize(), width=120) for name in slots},
+        "relation": st.column_config.TextColumn("Relation", width=120),
+        "probability": st.column_config.NumberColumn("Probability", format="%.3f", width=80),
+        "score": st.column_config.NumberColumn("Score θ", format="%.2f"),
+        "sigmoid": st.column_config.NumberColumn("σ(θ)", format="%.3f"),
+        "observed": st.column_config.TextColumn("Observed for the pair", width=400),
+    }
+
+
+def _given(candidates: pd.DataFrame | None, fact: tuple[str, ...]) -> pd.DataFrame | None:
+    """The candidates' rows that give the fact's pair a pattern."""
+    if candidates is None or "pattern" not in candidates:
+        return None
+    for slot, name in zip(arguments_in(candidates), (fact[0], *fact[2:]), strict=False):
+        candidates = candidates[candidates[slot] == name]
+    return candidates
