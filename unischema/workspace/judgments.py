@@ -1,4 +1,4 @@
-"""A data set's judgments, as a log: a fact's last entry counts, so undoing restores the one before."""
+"""A data set's judgments: a fact's last entry counts, and undo restores the one before."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -113,7 +113,7 @@ class Judgments:
         return to_tsv(frame.drop(columns=["note", "tag"]))
 
     def complete(self) -> pd.DataFrame:
-        """For a backup that `read_judgments` reads back: with notes, tags and the label `unsure`."""
+        """A backup that `read_judgments` reads back: with notes, tags and the label `unsure`."""
         frame = self.frame()
         return frame.assign(label=frame["label"].astype("Int8").astype("str").fillna(UNSURE))
 

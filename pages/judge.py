@@ -1,0 +1,16 @@
+"""Which predictions are right, and which observed facts are wrong?"""
+
+import streamlit as st
+
+from unischema.ui import widgets
+from unischema.ui.judge import queues, saved
+
+VIEWS = {
+    "This run": queues.predictions,
+    "Blind pool": queues.pool,
+    "Suspect facts": queues.suspect_facts,
+    "Judgments": saved.show,
+}
+
+st.title("Judge")
+VIEWS[widgets.tabs(list(VIEWS))]()

@@ -1,0 +1,90 @@
+"""The examples behind a figure: wrong answers, missed facts, confusions and swapped arguments."""
+
+import numpy as np
+import pandas as pd
+
+from unischema.analysis.catalogue import once_per
+from unischema.analysis.review.grading import Graded
+from unischema.analysis.review.verdicts import TRUE, is_observed, keys_of
+from unischema.facts.table import Facts, arguments_in
+from unischema.model.model import Model
+from unischema.model.pairs import Pairs
+
+
+def wrong(answers: pd.DataFrame) -> pd.DataFrame:
+    """The answers not known to be true, most confident first. Many may be merely unjudged."""
+    others = answers[answers["verdict"] != TRUE]
+    return others.sort_values(["probability", "rank"], ascending=[False, True], kind="stable")
+
+
+def missed(answers: pd.DataFrame) -> pd.DataFrame:
+    """The facts that were to be found, worst ranked first."""
+    return answers[answers["hit"]].sort_values("rank", ascending=False, kind="stable")
+
+
+def leading(graded: Graded) -> pd.DataFrame:
+    """The hits, and the intruders: other answers in places that a perfect run fills with hits."""
+    answers = graded.answers
+    places = answers.groupby("query")["hit"].transform("sum")
+    return answers[answers["hit"] | ((answers["rank"] <= places) & (answers["verdict"] != TRUE))]
+
+
+def confusions(graded: Graded, facts: Facts) -> pd.DataFrame:
+    """The intruders whose pair is known to have another relation, once for each, as `instead`."""
+    intruders = wrong(leading(graded))
+    slots = arguments_in(intruders)
+    pairs = intruders[slots].drop_duplicates()
+    at, relations = Pairs.of_names(facts, pairs).observed.nonzero()
+    is_kb = facts.is_kb[relations]
+    observed = pairs.iloc[at[is_kb]].assign(instead=facts.relations.take(relations[is_kb]))
+    true = graded.answers[graded.answers["verdict"] == TRUE]
+    known = pd.concat([observed, true[slots].assign(instead=true["relation"])]).drop_duplicates()
+    found = intruders.merge(known, on=slots)
+    return found[found["instead"] != found["relation"]]
+
+
+def swapped(graded: Graded, facts: Facts) -> pd.DataFrame:
+    """The intruders that are true with their subject and object exchanged."""
+    intruders = wrong(leading(graded))
+    turned = intruders.assign(subject=intruders["object"], object=intruders["subject"])
+    true = keys_of(graded.answers[graded.answers["verdict"] == TRUE])
+    return intruders[keys_of(turned).isin(true) | is_observed(facts, turned)]
+
+
+def shared_relations(answers: pd.DataFrame, facts: Facts, top: int = 10) -> pd.DataFrame:
+    """`relation intruders hits hit_rank`: what is most often observed for these answers' pairs.
+
+    `answers` are some of `leading`. A pattern with many intruders misleads the model, and one
+    whose hits have a poor median rank is a clue that it has not learnt.
+    """
+    at, relations = Pairs.of_names(facts, answers).observed.nonzero()
+    hit = answers["hit"].to_numpy()[at]
+    ranks = np.where(hit, answers["rank"].to_numpy()[at], np.nan)
+    long = pd.DataFrame({"id": relations, "intruders": ~hit, "hits": hit, "rank": ranks})
+    table = long.groupby("id").agg(
+        intruders=("intruders", "sum"), hits=("hits", "sum"), hit_rank=("rank", "median")
+    )
+    table = table.loc[(table["intruders"] + table["hits"]).nlargest(top).index]
+    table.insert(0, "relation", facts.relations.take(table.index.to_numpy()))
+    return table.reset_index(drop=True)
+
+
+def having(answers: pd.DataFrame, facts: Facts, relation: str) -> pd.DataFrame:
+    """The answers for whose pair `relation` is observed."""
+    return answers[is_observed(facts, answers.assign(relation=relation))]
+
+
+def facts_seen(model: Model, graded: Graded) -> Facts:
+    """What the ranker of `graded` had to go on: against held-out facts, the facts without them."""
+    return _without_hidden(model) if graded.held_out else model.facts
+
+
+@once_per
+def _without_hidden(model: Model) -> Facts:
+    facts = model.facts
+    if model.validation is None:
+        return facts
+    hidden = model.validation.ranking[model.validation.ranking["true"]]
+    relations = facts.relations.get_indexer(pd.Index(hidden["relation"]))
+    lost = facts.with_cells(Pairs.of_names(facts, hidden).rows, relations)
+    return facts.with_cells(*(facts.matrix > lost.matrix).nonzero())

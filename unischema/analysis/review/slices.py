@@ -1,0 +1,75 @@
+"""Where a run does well and badly: its answers, grouped by how much it had to go on."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from unischema.analysis.catalogue import entity_support
+from unischema.analysis.review.verdicts import FALSE
+from unischema.errors import UnischemaError
+from unischema.facts.table import EMPTY, Facts
+from unischema.model.pairs import Pairs, rows_of
+
+
+def slice_of(answers: pd.DataFrame, facts: Facts, by: str) -> pd.Categorical:
+    """Each answer's slice under one of `SLICINGS`, given the `facts` that its ranker saw."""
+    if by not in SLICINGS:
+        raise UnischemaError(f"There is no slicing {by!r}. Choose among {', '.join(SLICINGS)}.")
+    relations = facts.relations.get_indexer(pd.Index(answers["relation"]))
+    return SLICINGS[by](Pairs.of_names(facts, answers), relations)
+
+
+def slices(answers: pd.DataFrame, facts: Facts, by: str) -> pd.DataFrame:
+    """`slice true ap false unjudged` for the `leading` answers of a run.
+
+    A slice's AP is the mean precision at its true facts, so the slices average to weighted MAP.
+    `false` and `unjudged` count its intruders.
+    """
+    false = answers["verdict"] == FALSE
+    marked = answers.assign(
+        slice=slice_of(answers, facts, by), false=false, unjudged=~answers["hit"] & ~false
+    )
+    return marked.groupby("slice", observed=True, as_index=False).agg(
+        true=("hit", "sum"),
+        ap=("precision", "mean"),
+        false=("false", "sum"),
+        unjudged=("unjudged", "sum"),
+    )
+
+
+def _facts_per_pair(pairs: Pairs, relations: np.ndarray) -> pd.Categorical:
+    return _ranges(np.diff(pairs.observed.indptr), [0, 1, 2, 3, 6, 11])
+
+
+def _relation_frequency(pairs: Pairs, relations: np.ndarray) -> pd.Categorical:
+    return _ranges(np.r_[pairs.facts.support, 0][relations], [0, 10, 30, 100, 300, 1000])
+
+
+def _kind(pairs: Pairs, relations: np.ndarray) -> pd.Categorical:
+    codes = np.r_[~pairs.facts.is_kb, 2][relations]
+    return pd.Categorical.from_codes(codes, pd.Index(["KB relation", "Text pattern", "Unknown"]))
+
+
+def _entities(pairs: Pairs, relations: np.ndarray) -> pd.Categorical:
+    """An entity is seen if it has a fact with another pair."""
+    support = entity_support(pairs.facts)
+    mentions = np.column_stack([rows_of(support, ids) for ids in pairs.entities.T])
+    seen = mentions > np.diff(pairs.observed.indptr)[:, None]
+    codes = seen.any(axis=1).astype(int) + (seen | (pairs.entities == EMPTY)).all(axis=1)
+    return pd.Categorical.from_codes(codes, pd.Index(["None seen", "Some seen", "All seen"]))
+
+
+def _ranges(counts: np.ndarray, starts: list[int]) -> pd.Categorical:
+    names = [f"{a}" if b == a + 1 else f"{a} to {b - 1}" for a, b in pairwise(starts)]
+    codes = np.searchsorted(starts, counts, "right") - 1
+    return pd.Categorical.from_codes(codes, pd.Index([*names, f"{starts[-1]:,} or more"]))
+
+
+SLICINGS: dict[str, Callable[[Pairs, np.ndarray], pd.Categorical]] = {
+    "Facts per pair": _facts_per_pair,
+    "Relation frequency": _relation_frequency,
+    "Kind": _kind,
+    "Entities seen elsewhere": _entities,
+}

@@ -1,0 +1,1 @@
+"""The Errors page: from a figure to the examples behind it, and from an example to its cause."""

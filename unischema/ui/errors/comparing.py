@@ -1,0 +1,119 @@
+"""Runs and imported rankings side by side."""
+
+import pandas as pd
+import streamlit as st
+
+from unischema.analysis.review import comparison
+from unischema.analysis.review.grading import Graded
+from unischema.analysis.review.verdicts import FALSE, TRUE
+from unischema.ui import literal, session, theme, widgets
+from unischema.ui.errors.cases import Case, report_button
+from unischema.ui.errors.choosing import put
+from unischema.ui.errors.curves import eleven_point
+from unischema.ui.judge import runs
+from unischema.ui.judge.tables import fact_table
+from unischema.ui.predictions.choosing import choice, clickable
+
+_TABLE, _TESTS, _MOVED = _VIEWS = ["Table", "Is the difference real?", "What moved"]
+_WAYS = {
+    "True rose": (TRUE, 1),
+    "True fell": (TRUE, -1),
+    "False rose": (FALSE, -1),
+    "False fell": (FALSE, 1),
+}
+"""The verdict of the facts, and the sign of their gain."""
+
+
+def show(case: Case) -> None:
+    held_out = case.whole.held_out
+    offered = runs.entrants(imported=not held_out)
+    if held_out:
+        splits = {run.name: run.split for run in session.workspace().runs(case.run.dataset)}
+        others = [name for name in offered if splits.get(name) != case.run.split]
+        offered = {name: entrant for name, entrant in offered.items() if name not in others}
+        if others:
+            names = ", ".join(map(literal.markdown, others))
+            st.caption(f"Tested on other held-out facts, or none: {names}. Use judgments for them.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        chosen = runs.choose(offered)
+        if not held_out:
+            runs.manage_rankings(list(chosen))
+    if len(chosen) < 2:
+        st.info("Choose a second run. Imported rankings can be compared on judgments.")
+        st.page_link(session.page("train"), label="Train another run")
+        return
+    graded = case.grade(chosen)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view = choice("View", _VIEWS, "view")
+        st.space("stretch")
+        widgets.downloads(lambda: comparison.table(graded), "comparison", label="Table")
+        if case.run.name in graded:
+            report_button(case, graded, "Report with these runs")
+    {_TABLE: _table, _TESTS: _tests, _MOVED: _moved}[view](case, graded)
+    st.caption(next(iter(graded.values())).protocol)
+
+
+def _table(case: Case, graded: dict[str, Graded]) -> None:
+    table = comparison.table(graded)
+    # The means come first, where they are in view.
+    table = pd.concat([table[-2:], table[:-2]], ignore_index=True)
+    names = list(graded)
+
+    def open_row(row: int) -> None:
+        put("relation", table["relation"][row] if row > 1 else None)
+        st.session_state["view"] = _MOVED
+
+    best = f"background-color: {theme.translucent(theme.TRUE, 0.22)}; font-weight: bold"
+    styled = table.assign(relation=table["relation"].map(case.label)).style
+    clickable(
+        styled.highlight_max(names, axis="columns", props=best),  # type: ignore[arg-type]
+        open_row,
+        key="_table 1",
+        column_config={"relation": "Relation", "true": "True facts"}
+        | dict.fromkeys(names, st.column_config.NumberColumn(format="%.3f")),
+    )
+
+
+def _tests(case: Case, graded: dict[str, Graded]) -> None:
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        theme.show(eleven_point(graded), key="compared-curves", height=340)
+    spread, gaps = comparison.intervals(graded), comparison.differences(graded)
+    means = spread.assign(text=_with_interval(spread, "value"))
+    means = means.pivot(index="run", columns="measure", values="text").loc[list(graded)]
+    right.dataframe(means.rename_axis("Run").reset_index(), hide_index=True)
+    shown = {
+        "Better": gaps["better"],
+        "Than": gaps["worse"],
+        "By weighted MAP": _with_interval(gaps, "difference"),
+        "Won–lost": gaps["wins"].astype("str") + "–" + gaps["losses"].astype("str"),
+        "Sign test p": gaps["p"].map("{:.2g}".format),
+    }
+    right.dataframe(pd.DataFrame(shown), hide_index=True)
+    right.caption(
+        "In brackets are 95% intervals, from resampling the relations. A difference may be chance "
+        "if its interval takes in zero. The sign test counts relations won and lost."
+    )
+
+
+def _with_interval(table: pd.DataFrame, column: str) -> list[str]:
+    return [
+        f"{value:.3f}" + (f" ({low:.2f} to {high:.2f})" if pd.notna(low) else "")
+        for value, low, high in table[[column, "low", "high"]].to_numpy()
+    ]
+
+
+def _moved(case: Case, graded: dict[str, Graded]) -> None:
+    names = list(graded)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        before = st.selectbox("From", names, index=1, key="from", bind="query-params")
+        after = st.selectbox("To", names, key="to", bind="query-params")
+        way = choice("Direction", list(_WAYS), "direction")
+    moved, (verdict, sign) = comparison.moved(graded[before], graded[after]), _WAYS[way]
+    moved = moved[(moved["verdict"] == verdict) & (moved["gain"] * sign > 0)][::sign]
+    moved = moved[moved["relation"] == case.relation] if case.relation else moved
+    if moved.empty:
+        st.caption("No fact moved that way.")
+        return
+    fact_table(moved, case.facts, key="moved", before=f"Rank in {before}", after=f"Rank in {after}")
+    st.caption(f"{widgets.count(len(moved), 'fact')}, the greatest change first.")

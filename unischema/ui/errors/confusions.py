@@ -1,0 +1,91 @@
+"""Which relation is predicted where another one holds, and which arguments are swapped."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from unischema.analysis.review import mistakes
+from unischema.ui import literal, theme
+from unischema.ui.errors import examples
+from unischema.ui.errors.cases import Case
+from unischema.ui.errors.choosing import clickable_chart, select
+
+_SIDE = 9
+_SWAPPED = ""
+"""Stands for the other relation where it is the same one, with its arguments exchanged."""
+
+
+def show(case: Case) -> None:
+    found = case.cached("confusions", lambda: _found(case))
+    if found.empty:
+        st.info("No highly ranked error has another known relation, or is true when swapped.")
+        return
+    cells = found.value_counts(["relation", "instead", "cell"]).reset_index()
+
+    def name(relation: str) -> str:
+        return case.label(relation) if relation != _SWAPPED else "swapped arguments"
+
+    cells = cells.assign(predicted=cells["relation"].map(name), known=cells["instead"].map(name))
+    left, right = st.columns(2, gap="medium")
+    with left:
+        shown = cells[
+            _commonest(cells, "predicted")
+            & (_commonest(cells, "known") | (cells["instead"] == _SWAPPED))
+        ]
+        clickable_chart(
+            _matrix(shown), "cell", shown["cell"].tolist(), 200 + 26 * shown["predicted"].nunique()
+        )
+    with right:
+        labels = (
+            cells["predicted"] + " → " + cells["known"] + " (" + cells["count"].astype("str") + ")"
+        )
+        chosen = select("cell", dict(zip(cells["cell"], labels, strict=True)), "All confusions")
+        rows = found[found["cell"] == chosen] if chosen else found
+        examples.table(case, rows.drop(columns=["instead", "cell"]).drop_duplicates())
+    left.caption("Highly ranked errors, by what is known of their pair. Both relations may hold.")
+
+
+def _found(case: Case) -> pd.DataFrame:
+    facts = case.model.facts
+    swapped = mistakes.swapped(case.whole, facts).assign(instead=_SWAPPED)
+    found = pd.concat([mistakes.confusions(case.whole, facts), swapped], ignore_index=True)
+    found = found[found["relation"] == case.relation] if case.relation else found
+    return found.assign(cell=found["relation"] + "\t" + found["instead"].astype("str"))
+
+
+def _commonest(cells: pd.DataFrame, side: str) -> pd.Series:
+    return cells[side].isin(cells.groupby(side)["count"].sum().nlargest(_SIDE).index)
+
+
+def _matrix(cells: pd.DataFrame) -> go.Figure:
+    """Squares rather than a heat map, whose cells report no clicks."""
+    (rows, predicted), (columns, known) = cells["predicted"].factorize(), cells["known"].factorize()
+    strength = np.sqrt(cells["count"] / cells["count"].max())
+    squares = go.Scatter(
+        x=columns,
+        y=rows,
+        mode="markers+text",
+        text=cells["count"].astype("str"),
+        marker={
+            "symbol": "square",
+            "size": 23,
+            "color": [theme.translucent(theme.FALSE, round(0.15 + 0.6 * s, 2)) for s in strength],
+        },
+        hovertext=[
+            f"Predicted: {literal.plotly(a, 60)}<br>Known: {literal.plotly(b, 60)}"
+            for a, b in zip(cells["predicted"], cells["known"], strict=True)
+        ],
+        hoverinfo="text",
+    )
+
+    def axis(title: str, names: pd.Index) -> dict:
+        ticks = {"tickvals": list(range(len(names))), "ticktext": literal.plotly_all(names, 24)}
+        return {"title": title, "zeroline": False, "showgrid": True, **ticks}
+
+    layout = {
+        "xaxis": axis("Known of the pair", known)
+        | {"tickangle": -40, "range": [-0.6, len(known) - 0.4]},
+        "yaxis": axis("Predicted", predicted) | {"range": [len(predicted) - 0.4, -0.6]},
+    }
+    return go.Figure(squares, layout)

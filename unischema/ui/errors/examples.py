@@ -1,0 +1,86 @@
+"""The answers behind whatever is chosen in a chart."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from unischema.analysis.review import mistakes
+from unischema.analysis.review.verdicts import FALSE, TRUE
+from unischema.ui import literal
+from unischema.ui.errors.cases import Case
+from unischema.ui.errors.choosing import put
+from unischema.ui.judge.tables import ROWS, fact_table
+from unischema.ui.predictions.choosing import choice, clickable
+
+_LISTS = {
+    "Confident errors": mistakes.wrong,
+    "Missed facts": mistakes.missed,
+    "Ranking": lambda answers: answers.sort_values("rank", kind="stable"),
+}
+_CLUES = "Common clues"
+
+
+def columns() -> list:
+    """Room for a chart, and beside it for its examples."""
+    return st.columns([2, 3], gap="medium")
+
+
+def show(case: Case, answers: pd.DataFrame) -> None:
+    """`answers` are some of the case's, with their index."""
+    chosen = choice("List", [*_LISTS, _CLUES], "list")
+    if chosen == _CLUES:
+        _clues(case, answers)
+        return
+    if clue := st.query_params.get("having"):
+        answers = mistakes.having(answers, case.facts, clue)
+        st.button(
+            f"Only pairs with {literal.markdown(case.label(clue))}",
+            icon=":material/close:",
+            on_click=put,
+            args=("having", None),
+        )
+    table(case, _LISTS[chosen](answers))
+
+
+def table(case: Case, answers: pd.DataFrame) -> None:
+    if answers.empty:
+        st.caption("There are none here.")
+        return
+    fact_table(answers, case.facts, key="examples")
+    shown = answers["verdict"].head(ROWS)
+    true, false = (shown == TRUE).sum(), (shown == FALSE).sum()
+    counts = {"true": true, "false": false, "unjudged or unsure": len(shown) - true - false}
+    some = f"The first {ROWS} of {len(answers):,}: " if len(answers) > ROWS else ""
+    verdicts = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+    st.caption(f"{some}{verdicts}. Click one to see why, and to judge it.")
+
+
+def _clues(case: Case, answers: pd.DataFrame) -> None:
+    leading = mistakes.leading(case.graded)
+    clues = mistakes.shared_relations(leading[leading.index.isin(answers.index)], case.facts, 30)
+    if clues.empty:
+        st.caption("Nothing is observed for these pairs.")
+        return
+
+    def open_clue(row: int) -> None:
+        st.query_params["having"] = clues["relation"][row]
+        st.session_state["list"] = "Ranking"
+
+    number = st.column_config.NumberColumn
+    clickable(
+        clues.assign(relation=clues["relation"].map(case.label)).replace(np.inf, np.nan),
+        open_clue,
+        key="_clues",
+        placeholder="–",
+        height=353,
+        column_config={
+            "relation": "Observed for the pair",
+            "intruders": number("Intruders"),
+            "hits": number("True facts"),
+            "hit_rank": number("Their median rank", format="%.0f"),
+        },
+    )
+    st.caption(
+        "An intruder holds a place that belongs to a true fact. A clue with many misleads the "
+        "model; one whose true facts rank far down was not learnt. Click one for its pairs."
+    )

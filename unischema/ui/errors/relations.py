@@ -1,0 +1,67 @@
+"""Average precision for each relation."""
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from unischema.ui import literal, theme
+from unischema.ui.errors import examples
+from unischema.ui.errors.cases import Case
+from unischema.ui.errors.choosing import HEIGHT, clickable_chart
+
+_MOST_BARS, _BAR = 100, 21
+
+
+def show(case: Case) -> None:
+    table = case.whole.per_relation
+    left, right = examples.columns()
+    with left:
+        some, facts = table.head(_MOST_BARS), case.model.facts
+        patterns = some["relation"].isin(facts.relations[~facts.is_kb])
+        figure = ap_bars([case.label(name) for name in some["relation"]], some)
+        figure.data[0].marker.color = [theme.TEXT if p else theme.KB for p in patterns]
+        height = max(_BAR * len(some), 120) + 20
+        with st.container(height=HEIGHT if height > HEIGHT else "content", border=False):
+            clickable_chart(figure, "relation", some["relation"].tolist(), height)
+        cut = f" The {len(some)} largest of {len(table):,}." if len(some) < len(table) else ""
+        st.caption(f"AP, and the number of true facts. Click a bar for its examples.{cut}")
+    with right:
+        examples.show(case, case.graded.answers)
+
+
+def ap_bars(names: list[str], table: pd.DataFrame) -> go.Figure:
+    """A bar for each `ap` of the table, with its number of `true` facts."""
+    places, ap = list(range(len(names))), table["ap"].fillna(0).to_numpy()
+    common = {"y": places, "orientation": "h", "hoverinfo": "text"}
+    hover = [
+        f"{literal.plotly(name, 80)}<br>AP {value:.3f} on {true:,} true facts"
+        for name, value, true in zip(names, ap, table["true"], strict=True)
+    ]
+    bars = go.Bar(x=ap, hovertext=hover, marker_color=theme.ACCENT, **common)
+    # The rest of the row is a bar too, so that an AP of zero can be clicked.
+    rest = go.Bar(
+        x=1 - ap,
+        hovertext=hover,
+        marker_color=theme.FAINT,
+        text=[f"{value:.2f}  ({true:,})" for value, true in zip(ap, table["true"], strict=True)],
+        textposition="outside",
+        constraintext="none",
+        cliponaxis=False,
+        textfont_size=11,
+        **common,
+    )
+    layout = {
+        "barmode": "stack",
+        "bargap": 0.25,
+        "showlegend": False,
+        "margin": {"r": 78},
+        "xaxis": {"range": [0, 1], "visible": False},
+        "yaxis": {
+            "tickvals": places,
+            "ticktext": literal.plotly_all(names, 26),
+            "range": [len(names) - 0.5, -0.5],
+            "showgrid": False,
+            "zeroline": False,
+        },
+    }
+    return go.Figure([bars, rest], layout)

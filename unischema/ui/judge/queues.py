@@ -1,0 +1,141 @@
+"""What there is to judge: the run's predictions, a blind pool of runs, or suspect facts."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from unischema.analysis.catalogue import pair_labels, pair_support
+from unischema.analysis.predictions import rank
+from unischema.analysis.review.pool import pooled, shuffled
+from unischema.analysis.review.verdicts import judged_precision, verdicts_of
+from unischema.facts.table import KB, Facts
+from unischema.model.model import Model
+from unischema.progress import Watcher
+from unischema.ui import progress, session, widgets
+from unischema.ui.explain import show_explanation, show_sentences
+from unischema.ui.judge import runs
+from unischema.ui.judge.buttons import store
+from unischema.ui.judge.card import Fact, work_through
+from unischema.ui.judge.tables import fact_table, opened_fact
+from unischema.ui.predictions.choosing import choice
+
+_UNCALIBRATED_TOP = 100
+_POOLED_RELATIONS = 20
+_SUSPECTS = 200
+
+
+def predictions() -> None:
+    _, model = session.need_run()
+    left, right = st.columns([6, 5], gap="medium")
+    with left:
+        relation = widgets.pick_relation(model.facts, key="relation", label="Only one relation")
+    with right, st.container(horizontal=True, vertical_alignment="bottom"):
+        threshold = None
+        if model.calibration:
+            threshold = st.slider(
+                "Probability at least", 0.1, 0.95, 0.5, 0.05, key="threshold", bind="query-params"
+            )
+        at_random = choice("Order", ["Best first", "Random"], "order") == "Random"
+    kept = session.cached(("kept", relation, threshold), lambda: _kept(model, relation, threshold))
+    if kept.empty:
+        st.info("No prediction is that probable. Lower the threshold.")
+        return
+    if at_random:
+        kept = session.cached(("shuffled", relation, threshold), partial(shuffled, kept))
+    judgments = store().frame()
+    precision = judged_precision(kept, judgments)
+    summary = precision.sentence()
+    if precision.decided and precision.unjudged and not at_random:
+        summary += " :gray[Judging the best first flatters it; a random order does not.]"
+    explain = partial(show_explanation, model, key="queue")
+    work_through(kept, model.facts, judgments, explain, summary)
+
+
+def _kept(model: Model, relation: int | None, threshold: float | None) -> pd.DataFrame:
+    facts = model.facts
+    return rank(
+        model,
+        relations=[] if relation is None else [facts.relations[relation]],
+        kind=KB if relation is None and facts.is_kb.any() else None,
+        threshold=threshold,
+        top=None if threshold else _UNCALIBRATED_TOP,
+    ).to_frame()
+
+
+def pool() -> None:
+    facts = session.need_run()[1].facts
+    left, right = st.columns([6, 5], gap="medium", vertical_alignment="bottom")
+    with left:
+        relation = widgets.pick_relation(facts, key="relation", label="Only one relation")
+    with right, st.container(horizontal=True, vertical_alignment="bottom"):
+        top = st.number_input("Top of each", 1, 1000, 10, key="top", bind="query-params", width=130)
+        chosen = runs.choose(runs.entrants())
+    names = facts.relations[_main_relations(facts) if relation is None else [relation]].tolist()
+    queue = session.cached(
+        ("pool", tuple(chosen.values()), relation, top),
+        lambda: pooled([entrant.open() for entrant in chosen.values()], names, top),
+    )
+    if queue.empty:
+        st.info("These runs predict nothing for that relation. Choose another.")
+        return
+
+    def beside(fact: Fact) -> None:
+        show_sentences(facts, fact)
+        st.caption(
+            f"As in the paper, the pool is each run's top {top} for "
+            f"{widgets.count(len(names), 'relation')}, shuffled. The run and its score stay "
+            "hidden, so that they cannot sway you."
+        )
+        comparison = {"against": "Judgments", "tab": "Compare", "runs": list(chosen)}
+        st.page_link(session.page("errors"), label="Compare the runs", query_params=comparison)
+
+    work_through(queue, facts, store().frame(), beside)
+
+
+def _main_relations(facts: Facts) -> np.ndarray:
+    """The commonest KB relations, or the commonest patterns if there is no KB."""
+    ids = np.flatnonzero(facts.is_kb == facts.is_kb.any())
+    return ids[np.argsort(-facts.support[ids], kind="stable")][:_POOLED_RELATIONS]
+
+
+def suspect_facts() -> None:
+    facts, key = session.need_facts(), ("suspects", session.need_dataset().revision)
+    st.caption(
+        "Observed facts that look out of place to models that never saw them. Judge an error "
+        "false, and retraining with the judgments leaves it out."
+    )
+
+    def find(watch: Watcher) -> pd.DataFrame:
+        from unischema.analysis.suspects import suspects  # numba is slow to import
+
+        return suspects(facts, top=_SUSPECTS, watch=watch)
+
+    if not (job := session.find_job(key)) or not (job.active or job.succeeded):
+        if job:
+            progress.show_failure(job)
+        if st.button("Find suspect facts", type="primary"):
+            session.start_job(key, "Finding suspects", find, heavy=True)
+            st.rerun()
+        return
+    if job.active:
+        progress.follow(job, "page")
+        return
+    found, judgments = job.result, store().frame()
+
+    def beside(fact: Fact) -> None:
+        show_sentences(facts, fact)
+        _examples_of(facts, fact[1])
+
+    work_through(found, facts, judgments, beside, first=opened_fact())
+    listed = found.assign(verdict=verdicts_of(found, judgments))
+    fact_table(listed, facts, key="suspects")
+    widgets.downloads(lambda: listed, "suspect facts")
+
+
+def _examples_of(facts: Facts, relation: str) -> None:
+    rows = facts.by_relation[[facts.relations.get_indexer(pd.Index([relation]))[0]]].indices
+    typical = rows[np.argsort(-pair_support(facts)[rows], kind="stable")[:5]]
+    st.markdown("**Well-known pairs that have this relation**")
+    st.dataframe(pd.DataFrame({"Pair": pair_labels(facts.pair_names(typical))}), hide_index=True)

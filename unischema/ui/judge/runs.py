@@ -1,0 +1,78 @@
+"""Choosing among a data set's runs and imported rankings."""
+
+from pathlib import PurePath
+from typing import NamedTuple
+
+import streamlit as st
+
+from unischema.analysis.review.grading import Run
+from unischema.facts.reading import read_ranking
+from unischema.ui import literal, session, widgets
+from unischema.workspace.rankings import Rankings
+
+_AT_FIRST = 4
+"""How many are chosen until the user chooses, since each model must be opened."""
+
+
+class Entrant(NamedTuple):
+    """A run or an imported ranking, which is opened only when it is needed."""
+
+    id: int
+    imported: bool = False
+
+    def open(self) -> Run:
+        return _rankings().frame(self.id) if self.imported else session.workspace().model(self.id)
+
+
+def entrants(*, imported: bool = True) -> dict[str, Entrant]:
+    """By name: the current run, the other runs, then any imported rankings."""
+    space = session.workspace()
+    current = space.current_run()
+    runs = sorted(space.runs(session.need_dataset().id), key=lambda run: run != current)
+    found = {run.name: Entrant(run.id) for run in runs}
+    for ranking, name in _rankings().names().items() if imported else ():
+        while name in found:
+            name += " (imported)"
+        found[name] = Entrant(ranking, imported=True)
+    return found
+
+
+def choose(offered: dict[str, Entrant], first: list[str] | None = None) -> dict[str, Entrant]:
+    """Some of those `offered`. The URL holds their names."""
+    names = [name for name in st.query_params.get_all("runs") if name in offered]
+    names = names or (first or list(offered))[:_AT_FIRST]
+    st.session_state["_runs"] = names
+    st.multiselect(
+        "Runs",
+        list(offered),
+        key="_runs",
+        on_change=lambda: st.query_params.update(runs=st.session_state["_runs"]),
+        label_visibility="collapsed",
+    )
+    return {name: offered[name] for name in names}
+
+
+def manage_rankings(chosen: list[str]) -> None:
+    """A button to import and remove rankings. New ones join the `chosen`."""
+    rankings, turn = _rankings(), st.session_state.get("_rankings imported", 0)
+    with st.popover("Import rankings", icon=":material/upload:"), widgets.guard():
+        label = "Tables of subject, relation, object and score"
+        if files := widgets.uploads(label, key=f"_rankings {turn}"):
+            before = entrants()
+            for name, ranking in [(PurePath(f.name).stem, read_ranking(f)) for f in files]:
+                rankings.add(name, ranking)
+            st.query_params["runs"] = [*chosen, *(n for n in entrants() if n not in before)]
+            st.session_state["_rankings imported"] = turn + 1
+            st.rerun()
+        for ranking_id, name in rankings.names().items():
+            st.button(
+                f"Remove {literal.markdown(name)}",
+                key=f"_remove ranking {ranking_id}",
+                type="tertiary",
+                on_click=widgets.guard()(rankings.delete),
+                args=(ranking_id,),
+            )
+
+
+def _rankings() -> Rankings:
+    return Rankings(session.workspace(), session.need_dataset().id)

@@ -1,0 +1,83 @@
+"""Tables of facts with their verdicts. A click opens a fact, which the URL then holds."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from unischema.analysis.catalogue import label_of, pair_labels
+from unischema.analysis.evidence import observed_text
+from unischema.analysis.review.verdicts import fact_at
+from unischema.facts.table import Facts
+from unischema.model.pairs import Pairs
+from unischema.ui import theme, widgets
+from unischema.ui.predictions.choosing import clickable
+
+ROWS, ROWS_IN_VIEW = 200, 9
+_RANKS = ("rank", "before", "after")
+
+
+def fact_table(frame: pd.DataFrame, facts: Facts, *, key: str, **headings: str) -> None:
+    """The first `ROWS` facts, with those of their columns that are worth showing."""
+    rows = frame.head(ROWS).reset_index(drop=True)
+    names = {name: label_of(facts, name) for name in rows["relation"].unique()}
+    shown = rows.assign(
+        pair=pair_labels(rows),
+        relation=rows["relation"].map(names),
+        verdict=[[verdict] for verdict in rows["verdict"]],
+        observed=observed_text(facts, Pairs.of_names(facts, rows).observed),
+        **{name: rows[name].replace(np.inf, np.nan) for name in _RANKS if name in rows},
+    )
+    columns = _columns(headings)
+    if len(names) == 1 and len(frame) > 1 and "note" not in rows:
+        del columns["relation"]
+    if "probability" in rows and rows["probability"].isna().all():
+        del columns["probability"]
+    columns = {name: column for name, column in columns.items() if name in shown}
+    clickable(
+        shown[list(columns)],
+        lambda row: st.query_params.update(fact=widgets.picked_value(*fact_at(rows, row))),
+        key=f"_facts {key}",
+        column_config=columns,
+        placeholder="–",
+        height=35 * (min(len(rows), ROWS_IN_VIEW) + 1) + 3,
+    )
+
+
+def opened_fact() -> tuple[str, ...] | None:
+    names = st.query_params.get("fact", "").split("\t")
+    return (*names, *[""] * (3 - len(names))) if len(names) > 1 else None
+
+
+def close_fact() -> None:
+    st.query_params.pop("fact", None)
+
+
+def _columns(headings: dict[str, str]) -> dict[str, Any]:
+    config = st.column_config
+    return {
+        "pair": config.TextColumn("Pair", width=215),
+        "relation": config.TextColumn("Relation", width=150),
+        "verdict": config.MultiselectColumn(
+            "Verdict", width=85, options=list(theme.LABELS), color=list(theme.LABELS.values())
+        ),
+        **{
+            name: config.NumberColumn(
+                headings.get(name, "Rank"),
+                help="The place in its ranked list, if it was ranked at all.",
+                format="%.0f",
+                width=None if name in headings else 50,
+            )
+            for name in _RANKS
+        },
+        "probability": config.NumberColumn("Prob.", help="Probability", format="%.2f", width=50),
+        "plausibility": config.NumberColumn(
+            "Plausibility",
+            help="The log-odds of a real fact against a shuffled one.",
+            format="%.1f",
+        ),
+        "tag": "Tag",
+        "note": "Note",
+        "observed": config.TextColumn("Observed for the pair", width="large"),
+    }
