@@ -1,0 +1,128 @@
+"""Training on the classroom matrix, with a frame kept every few epochs."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from unischema.analysis.lesson.classroom import Cell, Classroom, classroom
+from unischema.errors import UnischemaError
+from unischema.model.components.latent import Latent
+from unischema.model.settings import Settings
+from unischema.training.bpr import Bpr
+from unischema.training.learner import Learner
+
+INFERRED = 0.5
+"""An empty cell counts as inferred from this standing on."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a visitor has set. The defaults suit twenty pairs, whatever suits real data."""
+
+    seed: int = 0
+    dim: int = 2
+    epochs: int = 200
+    step_size: float = 0.3
+    penalty: float = 0.1
+    edits: frozenset[Cell] = frozenset()
+
+    @cached_property
+    def room(self) -> Classroom:
+        return classroom().edited(self.edits)
+
+    def settings(self, **changes: Any) -> Settings:
+        own = Settings(
+            optimizer="bpr",
+            dim=self.dim,
+            epochs=self.epochs,
+            seed=self.seed,
+            threads=1,
+            step_size=self.step_size,
+            penalty=self.penalty,
+            link_penalty=0.1,
+        )
+        return replace(own, **changes)
+
+    def learner(self, letters: str = "F", room: Classroom | None = None, **changes: Any) -> Bpr:
+        facts = (room or self.room).facts
+        return Bpr(facts, self.settings(**changes), letters, self.dim, self.seed)
+
+
+@dataclass(frozen=True, eq=False)
+class Film:
+    room: Classroom
+    epochs: np.ndarray
+    """(frames,) the epochs done, from 0."""
+    scores: np.ndarray
+    """(frames, rows, columns) θ."""
+    relation_vectors: np.ndarray
+    """(frames, columns, dim) a; empty unless the model has F."""
+    pair_vectors: np.ndarray
+    """(frames, rows, dim) v, likewise."""
+
+    @cached_property
+    def standing(self) -> np.ndarray:
+        """θ on each column's own scale: 0 for its mean empty cell, 1 for its mean fact at the end.
+
+        Scores compare within a column only, so this is what a picture of the matrix can shade.
+        """
+        observed = self.room.observed
+        low = _column_means(self.scores, ~observed)
+        span = (_column_means(self.scores, observed) - low)[-1]
+        is_learnt = self.room.rankable & (span > 1e-3)
+        return (self.scores - low) / np.where(is_learnt, span, np.inf)
+
+    @property
+    def inferred(self) -> np.ndarray:
+        """bool (frames, rows, columns): empty cells that score more like a fact than not."""
+        return (self.standing > INFERRED) & ~self.room.observed
+
+    @property
+    def losses(self) -> np.ndarray:
+        """(frames,) BPR's loss over every fact and every empty cell of its column."""
+        observed = self.room.observed
+        gaps = self.scores[:, :, None] - self.scores[:, None]
+        return np.logaddexp(0, -gaps[:, observed[:, None] & ~observed[None]]).mean(axis=1)
+
+    def finds(self, cell: Cell) -> bool:
+        """Whether the cell ends up inferred, and above every false cell of its column."""
+        column = cell[1]
+        false = ~self.room.true[:, column] & ~self.room.observed[:, column]
+        rivals = self.scores[-1][false, column]
+        return bool(self.inferred[-1][cell] and (self.scores[-1][cell] > rivals + 1e-6).all())
+
+
+def record(room: Classroom, learner: Learner, frames: int = 70) -> Film:
+    """Train to the end. Frames come closer together at first, where most happens."""
+    epochs = np.unique(np.round(np.linspace(0, 1, max(frames, 2)) ** 2 * learner.epochs)).astype(
+        int
+    )
+    scores, relation_vectors, pair_vectors = [], [], []
+    for start, end in zip([0, *epochs], epochs, strict=False):
+        run_epochs(learner, range(start, end))
+        parts = learner.parts()
+        with np.errstate(all="ignore"):
+            scores.append(require_sound(room.scores(parts)))
+        for part in parts:
+            if isinstance(part, Latent):
+                relation_vectors.append(part.rows[room.columns])
+                pair_vectors.append(part.vectors[room.rows])
+    return Film(room, epochs, *map(np.array, (scores, relation_vectors, pair_vectors)))
+
+
+def run_epochs(learner: Learner, epochs: range) -> None:
+    for epoch in epochs:
+        for _ in learner.epoch(epoch):
+            pass
+
+
+def require_sound(scores: np.ndarray) -> np.ndarray:
+    if not (np.abs(scores) < 1e6).all():
+        raise UnischemaError("Training diverged. Lower the step size or raise the penalty.")
+    return scores
+
+
+def _column_means(scores: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    return (scores * cells).sum(axis=1, keepdims=True) / np.maximum(cells.sum(axis=0), 1)

@@ -1,0 +1,54 @@
+"""Why the paper ranks: the likelihood of true facts alone is highest when everything is true."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from unischema.analysis.lesson.film import Film, Lesson, record
+from unischema.analysis.lesson.one_step import step_of
+from unischema.model.part import Part
+from unischema.training import bpr_kernel
+from unischema.training.bpr import Bpr
+from unischema.training.learner import Learner
+
+
+def likelihood_film(lesson: Lesson, negatives: int | None) -> Film:
+    """F fitted by likelihood, with this many empty cells per fact taken as false; by BPR if None.
+
+    All start from the same small positive vectors. They stand in for the bias that F lacks, without
+    which cells of unconnected rows and columns would keep whichever sign chance gave them.
+    """
+    changes = {"optimizer": "logistic", "negatives": negatives} if negatives else {}
+    learner = lesson.learner("F", None, **changes)
+    for vectors in (learner.parameters.a, learner.parameters.v):
+        np.abs(vectors, out=vectors)
+    return record(lesson.room, _FactsOnly(lesson, learner) if negatives == 0 else learner, 40)
+
+
+def called_true(film: Film) -> np.ndarray:
+    """bool (frames, rows, columns): the empty cells with σ(θ) above a half."""
+    return (film.scores > 0) & ~film.room.observed
+
+
+class _FactsOnly(Learner):
+    """The kernel wants a negative for each fact. A pair with a zero vector pulls on nothing."""
+
+    def __init__(self, lesson: Lesson, learner: Bpr) -> None:
+        self.lesson, self.learner, self.epochs = lesson, learner, learner.epochs
+        ((self.block,),) = learner.blocks
+        v = learner.parameters.v
+        self.blanks = len(v) + np.arange(len(self.block.pairs), dtype=np.int32)
+        padding = np.zeros((len(self.blanks), v.shape[1]), np.float32)
+        learner.parameters = learner.parameters._replace(v=np.vstack([v, padding]))
+
+    def epoch(self, index: int) -> Iterator[float]:
+        parameters = self.learner.parameters
+        parameters.v[self.blanks] = 0
+        step = step_of(self.lesson, 1 - index / self.epochs, pointwise=True)
+        loss, counted = bpr_kernel.run_block(
+            self.block, self.blanks, self.learner.table, parameters, step
+        )
+        yield loss / max(counted, 1)
+
+    def parts(self) -> list[Part]:
+        return self.learner.parts()
