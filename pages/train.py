@@ -12,15 +12,15 @@ if session.dataset() is None:
 dataset = session.need_dataset()
 draft = Draft.current(session.need_facts())
 
-has_results = session.training() or session.workspace().current_run()
+has_results = session.training() or session.run()
 choosing.start_row(dataset, draft)
 tab = widgets.tabs(
     ["Components", "Results", "Runs", "Ablation", "Find good settings"],
     first="Results" if has_results else "Components",
 )
 if tab == "Components":
-    choosing.components(draft)
     choosing.expert_settings(draft)
+    choosing.components(draft)
 elif tab == "Results":
     results.show()
 elif tab == "Runs":

@@ -4,6 +4,9 @@ import html
 import re
 from collections.abc import Iterable
 
+_PLAIN = re.compile(r"""(?i)(?!.*www\.)[("']*[^\W_]+(?:[-',][^\W_]+|\.\d+)*%?[)"']*[.,;:?]?""")
+_LIST_ITEM = re.compile(r"\d+[.)]")
+
 
 def markdown(text: object) -> str:
     """For anything that reads Markdown: captions, headings, labels, help, alerts and toasts.
@@ -19,9 +22,15 @@ def markdown(text: object) -> str:
 
 
 def sentence(text: str) -> str:
-    """A message that may hold users' text, for Markdown: as prose if nothing in it is markup."""
-    is_plain = re.fullmatch(r"[^\W\d_](?:[^\W_]|[ ,;'\"()%?]|[.:](?= |$)|\b-\b|\.\d)*", text)
-    return text if is_plain else markdown(text)
+    """A message that may hold users' text, as prose: only words that could be markup become code.
+
+    >>> sentence("Cannot open *a*.tsv: no such file.")
+    'Cannot open ` *a*.tsv: ` no such file.'
+    """
+    words = [word if _PLAIN.fullmatch(word) else markdown(word) for word in text.split()]
+    if words and _LIST_ITEM.fullmatch(words[0]):
+        words[0] = markdown(words[0])
+    return " ".join(words)
 
 
 def plotly(text: object, most: int | None = None) -> str:

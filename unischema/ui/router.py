@@ -5,15 +5,15 @@ from pathlib import Path
 
 import streamlit as st
 
-from unischema.bundle import bundled
 from unischema.errors import UnischemaError
 from unischema.ui import session, sidebar
 from unischema.ui.widgets import guard
+from unischema.workspace.jobs import JOBS
 
-NAMES = [name for name in session.PAGES if bundled("pages", f"{name}.py").exists()]
+SIDEBAR_WIDTH = 230
 STYLE = """<style>
 /* Streamlit's margins would take a fifth of a projector's screen. */
-[data-testid="stMainBlockContainer"] { padding: 2rem 2.5rem 3rem; }
+[data-testid="stMainBlockContainer"] { padding: 2rem 3rem 3rem; }
 [data-testid="stHeader"] { background: none; pointer-events: none; }
 [data-testid="stHeader"] * { pointer-events: none; }
 [data-testid="stHeader"] button { pointer-events: auto; }
@@ -23,25 +23,26 @@ STYLE = """<style>
 def resume() -> None:
     """The bare address leads to the page where the user was."""
     last = session.workspace().recall("page")
-    st.switch_page(session.page(last if last in NAMES else NAMES[0]))
+    st.switch_page(session.page(last if last in session.PAGES else "facts"))
 
 
-home = st.Page(resume, title="unischema", default=True, visibility="hidden")
-page = st.navigation([home, *map(session.page, NAMES)])
 st.set_page_config(
-    page_title=f"{page.title} · unischema",
     page_icon=Path(__file__).with_name("icon.svg").read_text(),
     layout="wide",
-    initial_sidebar_state=230,
+    initial_sidebar_state=SIDEBAR_WIDTH,
 )
+home = st.Page(resume, title="Start", default=True, visibility="hidden")
+page = st.navigation([home, *map(session.page, session.PAGES)])
+st.set_page_config(page_title=f"{page.title} · unischema")
 st.html(STYLE)
 with guard():
-    session.pin_scope()
+    active = JOBS.active(session.workspace().folder)  # first, so that none can end unnoticed
+    session.pin()
     if page.url_path and page.url_path != st.session_state.get("_page"):
         st.session_state["_page"] = page.url_path
         with suppress(UnischemaError):  # a full disk must not keep the user from reading
             session.workspace().remember("page", page.url_path)
     with st.sidebar:
         sidebar.choices()
-        sidebar.jobs()
+        sidebar.jobs(active)
     page.run()

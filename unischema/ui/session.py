@@ -16,6 +16,7 @@ from unischema.model import encoder
 from unischema.model.model import Model
 from unischema.model.settings import PRESETS, Settings
 from unischema.progress import Progress, Watcher
+from unischema.threads import cores
 from unischema.ui import progress
 from unischema.ui.serving import COOKIE, is_shared
 from unischema.workspace import Dataset, Run, Workspace, default_folder, visitors
@@ -62,8 +63,19 @@ def workspace() -> Workspace:
     return st.session_state["_workspace"]
 
 
+def pin() -> tuple[Dataset | None, Run | None]:
+    """Look up the current data set and run. A page keeps them, whatever jobs or other tabs do."""
+    current = workspace().current_dataset()
+    st.session_state["_pinned"] = current, workspace().current_run(current.id) if current else None
+    return st.session_state["_pinned"]
+
+
 def dataset() -> Dataset | None:
-    return workspace().current_dataset()
+    return (st.session_state.get("_pinned") or pin())[0]
+
+
+def run() -> Run | None:
+    return (st.session_state.get("_pinned") or pin())[1]
 
 
 def need_dataset() -> Dataset:
@@ -84,11 +96,12 @@ def need_facts() -> Facts:
 
 def need_run() -> tuple[Run, Model]:
     """The current run. Without one, offer to train or show the training, and stop the page."""
+    if current_run := run():
+        return current_run, workspace().model(current_run.id)
     job = training()
-    is_training = job is not None and job.active  # asked first, as the job may end meanwhile
-    if run := workspace().current_run():
-        st.session_state["_scope"] = _scope()[0], run.id
-        return run, workspace().model(run.id)
+    is_training = job is not None and job.active
+    if pin()[1]:  # the training has just ended
+        st.rerun()
     if job and is_training:
         progress.follow(job, "page")
         st.caption("This page fills in when the model is ready.")
@@ -113,16 +126,16 @@ def need_run() -> tuple[Run, Model]:
     return st.stop()
 
 
-def open_sample(key: str) -> Dataset:
+def open_sample(key: str) -> None:
     """Make a sample the current data set, loading it unless an unchanged copy is there."""
     sample, space = SAMPLES[key], workspace()
     origin = f"{sample.description} {sample.origin}"
-    for known in space.datasets():
-        if known.origin == origin and not known.change:
-            space.select_dataset(known.id)
-            return known
-    with st.spinner("Loading the sample"):
-        return space.add_dataset(sample.title, sample.load(), origin=origin)
+    if copies := [d for d in space.datasets() if d.origin == origin and not d.change]:
+        space.select_dataset(copies[0].id)
+    else:
+        with st.spinner("Loading the sample"):
+            space.add_dataset(sample.title, sample.load(), origin=origin)
+    pin()
 
 
 def start_training(
@@ -156,9 +169,13 @@ def training() -> Job | None:
 
 
 def check_allowed(settings: Settings) -> None:
-    """A visitor must not make the server download anything."""
-    if is_shared() and "M" in (settings.components or "") and not encoder.is_ready():
+    """A visitor must not make the server download anything, or crowd its cores."""
+    if not is_shared():
+        return
+    if "M" in (settings.components or "") and not encoder.is_ready():
         raise UnischemaError("This server has no pretrained model. Leave out Meaning (M).")
+    if (settings.threads or 0) > cores():
+        raise UnischemaError(f"This server allows {cores()} threads. Leave the setting empty.")
 
 
 def cached(key: Hashable, compute: Callable[[], T]) -> T:
@@ -231,12 +248,5 @@ def upload_limit() -> int | None:
 
 
 def _scope() -> tuple[int | None, int | None]:
-    """The revision and run that the page began with, though a training may have ended since."""
-    return st.session_state.get("_scope") or pin_scope()
-
-
-def pin_scope() -> tuple[int | None, int | None]:
-    current, run = dataset(), workspace().current_run()
-    scope = current.revision if current else None, run.id if run else None
-    st.session_state["_scope"] = scope
-    return scope
+    current, current_run = dataset(), run()
+    return current.revision if current else None, current_run.id if current_run else None

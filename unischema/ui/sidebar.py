@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from unischema.ui import progress, session
+from unischema.ui import literal, progress, session
 from unischema.ui.widgets import guard
 from unischema.workspace import Dataset, Run
-from unischema.workspace.jobs import JOBS
+from unischema.workspace.jobs import Job
 
 
 def choices() -> None:
     space, dataset = session.workspace(), session.dataset()
     if dataset:
         _switch("Data set", space.datasets(), dataset, space.select_dataset)
-        if run := space.current_run():
+        if run := session.run():
             _switch("Run", space.runs(dataset.id), run, space.select_run)
             if run.revision != dataset.revision:
                 st.caption("The facts have changed since this run. Train again to use them.")
@@ -22,8 +22,15 @@ def choices() -> None:
         st.caption("Your work on this server is private to this browser.")
 
 
-def jobs() -> None:
-    for job in JOBS.active(session.workspace().folder):
+def jobs(active: list[Job]) -> None:
+    """Those going on. The end of a training is announced, since any page may be open then."""
+    for job in st.session_state.get("_watched", []):
+        if job.error:
+            st.toast(literal.sentence(job.error), icon=":material/error:", duration="long")
+        elif job.succeeded:
+            st.toast(f"{literal.sentence(job.title)} is done.", icon=":material/check:")
+    st.session_state["_watched"] = [job for job in active if job.heavy]
+    for job in active:
         progress.follow(job, "sidebar")
 
 

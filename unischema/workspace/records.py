@@ -68,11 +68,16 @@ class Run:
 
 
 @contextmanager
-def transaction(path: Path, *, write: bool) -> Iterator[sqlite3.Connection]:
+def transaction(
+    path: Path, *, write: bool, most_bytes: int | None = None
+) -> Iterator[sqlite3.Connection]:
     """All of the block's changes are on disk when it ends, or none if it fails."""
     try:
         with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as database:
             database.execute("PRAGMA foreign_keys = ON")
+            if most_bytes and write:
+                (page,) = database.execute("PRAGMA page_size").fetchone()
+                database.execute(f"PRAGMA max_page_count = {most_bytes // page}")
             # Taking the write lock first makes a second writer wait, where an upgrade would fail.
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield database

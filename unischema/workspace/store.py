@@ -46,10 +46,15 @@ class Workspace:
     """Threads and processes may use one folder at once. Lists give the newest first."""
 
     def __init__(
-        self, folder: str | Path | None = None, check_room: Callable[[], None] = lambda: None
+        self,
+        folder: str | Path | None = None,
+        *,
+        check_room: Callable[[], None] = lambda: None,
+        record_bytes: int | None = None,
     ) -> None:
+        """`check_room` raises once the folder is too large; `record_bytes` bounds the database."""
         self.folder = Path(folder or default_folder()).expanduser().resolve()
-        self.check_room = check_room
+        self.check_room, self._record_bytes = check_room, record_bytes
         self._database = self.folder / "workspace.sqlite"
         self._files = Files(self.folder / "files", check_room)
         try:
@@ -67,7 +72,7 @@ class Workspace:
 
     def connect(self, *, write: bool = True) -> AbstractContextManager[sqlite3.Connection]:
         """One transaction, committed when the block ends. Do not open one inside another."""
-        return records.transaction(self._database, write=write)
+        return records.transaction(self._database, write=write, most_bytes=self._record_bytes)
 
     def remember(self, key: str, value: str | int) -> None:
         """Keep a small choice of the user's across restarts."""
@@ -173,13 +178,13 @@ class Workspace:
             return Run(*row)
         raise gone("run")
 
-    def current_run(self) -> Run | None:
-        """The chosen run of the current data set, or else its newest."""
-        if not (dataset := self.current_dataset()):
-            return None
+    def current_run(self, dataset_id: int | None = None) -> Run | None:
+        """The chosen run of a data set, by default the current one, or else its newest."""
+        if dataset_id is None and (dataset := self.current_dataset()):
+            dataset_id = dataset.id
         query = f"""{_RUNS} WHERE dataset = ?1
             ORDER BY id IS (SELECT run FROM datasets WHERE id = ?1) DESC, id DESC LIMIT 1"""
-        return next((Run(*row) for row in self._rows(query, dataset.id)), None)
+        return next((Run(*row) for row in self._rows(query, dataset_id)), None)
 
     def select_run(self, run_id: int) -> None:
         """Make a run current, and its data set too."""

@@ -11,6 +11,7 @@ from unischema.workspace.files import bytes_in
 from unischema.workspace.store import Workspace
 
 BYTES_EACH, BYTES_IN_ALL = 1_000_000_000, 30_000_000_000
+RECORD_BYTES = 50_000_000
 MOST_VISITORS = 2_000
 DAYS_KEPT = 30
 UPLOAD_MEGABYTES = 100
@@ -33,7 +34,7 @@ def visitor_workspace(root: Path, token: str) -> Workspace:
         if bytes_in(visitors) > BYTES_IN_ALL:
             raise UnischemaError("The server's storage is full. Delete a run, or tell its host.")
 
-    workspace = Workspace(folder, check_room)
+    workspace = Workspace(folder, check_room=check_room, record_bytes=RECORD_BYTES)
     with suppress(OSError):
         folder.touch()
     return workspace

@@ -51,7 +51,11 @@ def _offers(dataset: Dataset) -> None:
             if space.recall(taken := f"judgments taken {dataset.id}"):
                 st.markdown(f"**{rows}** became judgments.")
             else:
-                st.markdown(f"**{rows}** can serve as judgments, to measure a model against.")
+                true = int(labelled["label"].sum())
+                st.markdown(
+                    f"**{rows}** ({true:,} true, {len(labelled) - true:,} false) can serve as "
+                    "judgments, unless their labels are placeholders."
+                )
                 if st.button("Keep as judgments", type="primary"):
                     Judgments(space, dataset.id).add(labelled)
                     space.remember(taken, 1)

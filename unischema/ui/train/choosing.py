@@ -55,7 +55,7 @@ def start_row(dataset: Dataset, draft: Draft) -> None:
             help="The run learns from the true and the false ones, and is never evaluated on them.",
         )
         about = PRESETS[draft.preset].sentence if draft.preset else ""
-        st.caption(f"**θ = {' + '.join(draft.letters) or '?'}**. {about}")
+        st.caption(f"The score is the sum **θ = {' + '.join(draft.letters) or '?'}**. {about}")
     if problem:
         st.warning(literal.sentence(problem))
     elif draft.needs_download:
@@ -71,7 +71,6 @@ def start_row(dataset: Dataset, draft: Draft) -> None:
 
 
 def components(draft: Draft) -> None:
-    st.markdown("The score θ(r, t) of relation r for pair t is the sum of the ticked components.")
     letters = draft.letters
     for family, members in groupby(COMPONENTS.values(), lambda component: component.family):
         st.subheader(_FAMILIES[family])
@@ -105,7 +104,7 @@ def _component(draft: Draft, letters: str, component: Component) -> None:
 
 
 def expert_settings(draft: Draft) -> None:
-    changed = [ABOUT[name]["title"].lower() for name in draft.values if name != "components"]
+    changed = [ABOUT[name]["title"] for name in draft.values if name != "components"]
     with st.expander("Expert settings", key="expert", on_change="rerun") as folded:
         if not folded.open:
             return

@@ -55,5 +55,6 @@ def _lines(history: pd.DataFrame, column: str, mode: str) -> go.Figure:
                 + "<br>epoch %{x}: %{y:.3f}<extra></extra>",
             )
         )
-    axes = {"xaxis": {"title": "epoch", "rangemode": "tozero"}, "yaxis": {"rangemode": "tozero"}}
+    epochs = {"title": "epoch", "dtick": 1 if history["epoch"].max() < 8 else None}
+    axes = {"xaxis": epochs, "yaxis": {"rangemode": "tozero"}}
     return go.Figure(lines, axes | {"showlegend": True})

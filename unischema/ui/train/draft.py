@@ -41,6 +41,7 @@ class Draft:
             raise UnischemaError("A model needs a component. Tick at least one.")
         settings = Settings(**self.values)
         plan.resolve(settings, self.facts)
+        session.check_allowed(settings)
         if PRETRAINED in self.letters and (why := self.obstacle(PRETRAINED)):
             raise UnischemaError(why)
         return settings

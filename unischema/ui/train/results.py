@@ -28,7 +28,7 @@ def show() -> None:
         return
     if job:
         progress.show_failure(job)
-    if session.workspace().current_run() is None:
+    if session.run() is None:
         st.info("There is no run yet. Press Train.")
         return
     run, model = session.need_run()

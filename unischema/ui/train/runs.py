@@ -23,7 +23,7 @@ _COLUMNS = {
 
 def show(dataset: Dataset) -> None:
     space = session.workspace()
-    runs, current = space.runs(dataset.id), space.current_run()
+    runs, current = space.runs(dataset.id), session.run()
     if runs and current:
         table = _table(dataset, runs, current)
         event = st.dataframe(
