@@ -1,0 +1,1 @@
+"""The Learn page. Python trains and keeps the URL; the browser plays the frames."""
