@@ -26,7 +26,8 @@ from unischema.training.learner import Learner, random_vectors
 EPOCHS = 10
 _FIRST_PENALTY, _LAST_PENALTY = 1.0, 0.5
 """As shares of a fact's weight. The penalty falls, so stopping early also chooses it."""
-_MOST_STEPS, _TOLERANCE = 12, 1e-3
+_MOST_STEPS, _TOLERANCE = 50, 1e-6
+"""A relation with many facts needs dozens of steps; cutting them short distorts its ranking."""
 _ROWS_AT_ONCE = 32_768
 
 

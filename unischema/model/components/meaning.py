@@ -64,7 +64,6 @@ class Meaning(Pooling):
 class NameMeaning(Meaning):
     variant: ClassVar[str] = "of names"
     per_slot: ClassVar[bool] = True
-    weight: ClassVar[float] = 0.15
 
     @staticmethod
     def texts(facts: Facts) -> list[str]:
@@ -77,7 +76,7 @@ class NameMeaning(Meaning):
 class PatternMeaning(Meaning):
     variant: ClassVar[str] = "of patterns"
     per_clue: ClassVar[bool] = True
-    weight: ClassVar[float] = 0.03
+    weight: ClassVar[float] = 0.4
 
     @staticmethod
     def texts(facts: Facts) -> list[str]:

@@ -18,6 +18,7 @@ from unischema.model.pooling import Pooling, unit_rows
 @dataclass(frozen=True, eq=False)
 class PooledRelations(Pooling):
     per_clue: ClassVar[bool] = True
+    weight: ClassVar[float] = 0.06
 
     def inputs(self, pairs: Pairs, slot: int) -> sparse.csr_array:
         return unit_rows(pairs.clues)
