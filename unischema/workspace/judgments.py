@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import NamedTuple
 
 import pandas as pd
@@ -47,7 +48,9 @@ class Judgments:
         rows = [rows[position] for position in sorted(last.values()) if rows[position][1]]
         facts = json.loads(f"[{','.join(row[0] for row in rows)}]")
         subject, *others = argument_columns(max(map(len, facts), default=3) - 1)
-        frame = pd.DataFrame(facts, columns=[subject, "relation", *others], dtype="str").fillna("")
+        names = zip_longest(*facts, fillvalue="") if facts else [()] * 3
+        columns = dict(zip([subject, "relation", *others], names, strict=True))
+        frame = pd.DataFrame(columns, dtype="str")
         return frame.assign(
             label=pd.array([_LABELS[row[1]] for row in rows], dtype="boolean"),
             note=pd.array([row[2] for row in rows], dtype="str"),

@@ -45,7 +45,7 @@ def probability_bins(graded: Graded) -> pd.Series:
     if graded.held_out:
         listed = answers["rank"].mask(answers["hit"]).groupby(answers["query"]).transform("max")
         counts &= ~(answers["rank"] > listed)
-    bins = np.minimum(answers["probability"] * BINS // 1, BINS - 1)
+    bins = (answers["probability"] * BINS // 1).clip(upper=BINS - 1)
     return bins.where(counts, -1).astype(int)
 
 

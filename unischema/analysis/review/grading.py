@@ -128,10 +128,9 @@ def grade(
         answers = _ranked(scored[~keys_of(scored).isin(keys_of(learnt))], true, relations)
         verdicts = verdicts_of(answers, judgments)
         answers = _with_precision(answers.assign(hit=verdicts == TRUE, verdict=verdicts), DEPTH)
-        hits = answers[answers["hit"]].groupby("relation", as_index=False)["precision"]
-        graded[name] = Graded(
-            answers, _largest_first(hits.agg(true="size", ap="mean")), test, protocol
-        )
+        hits = answers[answers["hit"]].groupby("relation")["precision"]
+        per_relation = pd.DataFrame({"true": hits.size(), "ap": hits.mean()}).reset_index()
+        graded[name] = Graded(answers, _largest_first(per_relation), test, protocol)
     return graded
 
 

@@ -52,10 +52,11 @@ def swapped(graded: Graded, facts: Facts) -> pd.DataFrame:
 
 
 def shared_relations(answers: pd.DataFrame, facts: Facts, top: int = 10) -> pd.DataFrame:
-    """`relation intruders hits hit_rank`: what is most often observed for these answers' pairs.
+    """`relation intruders hits hit_rank pairs`: what is most often observed for the pairs.
 
     `answers` are some of `leading`. A pattern with many intruders misleads the model, and one
-    whose hits have a poor median rank is a clue that it has not learnt.
+    whose hits have a poor median rank is a clue that it has not learnt. For answers of one relation,
+    `taught` counts those of the clue's `pairs` that had the relation in training.
     """
     at, relations = Pairs.of_names(facts, answers).observed.nonzero()
     hit = answers["hit"].to_numpy()[at]
@@ -65,7 +66,12 @@ def shared_relations(answers: pd.DataFrame, facts: Facts, top: int = 10) -> pd.D
         intruders=("intruders", "sum"), hits=("hits", "sum"), hit_rank=("rank", "median")
     )
     table = table.loc[(table["intruders"] + table["hits"]).nlargest(top).index]
-    table.insert(0, "relation", facts.relations.take(table.index.to_numpy()))
+    ids = table.index.to_numpy()
+    table.insert(0, "relation", facts.relations.take(ids))
+    table["pairs"] = facts.support[ids]
+    asked = facts.relations.get_indexer(pd.Index(answers["relation"].unique()))
+    if len(asked) == 1 and asked[0] >= 0:
+        table["taught"] = (facts.by_relation[ids] @ facts.by_relation[asked].T).sum(axis=1)
     return table.reset_index(drop=True)
 
 

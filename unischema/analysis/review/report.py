@@ -36,7 +36,7 @@ def report(
     facts, leading = mistakes.facts_seen(model, own), mistakes.leading(own)
 
     def examples(frame: pd.DataFrame) -> list[dict]:
-        observed = observed_text(facts, Pairs.of_names(facts, frame).observed)
+        observed = observed_text(Pairs.of_names(facts, frame))
         others = [" · ".join(filter(None, n)) for n in frame[arguments_in(frame)[1:]].to_numpy()]
         return frame.assign(observed=observed, others=others).to_dict("records")
 

@@ -1,6 +1,7 @@
 """Where a run does well and badly: its answers, grouped by how much it had to go on."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -49,7 +50,7 @@ def _relation_frequency(pairs: Pairs, relations: np.ndarray) -> pd.Categorical:
 
 def _kind(pairs: Pairs, relations: np.ndarray) -> pd.Categorical:
     codes = np.r_[~pairs.facts.is_kb, 2][relations]
-    return pd.Categorical.from_codes(codes, pd.Index(["KB relation", "Text pattern", "Unknown"]))
+    return _named(codes, "KB relation", "Text pattern", "Unknown")
 
 
 def _entities(pairs: Pairs, relations: np.ndarray) -> pd.Categorical:
@@ -58,13 +59,27 @@ def _entities(pairs: Pairs, relations: np.ndarray) -> pd.Categorical:
     mentions = np.column_stack([rows_of(support, ids) for ids in pairs.entities.T])
     seen = mentions > np.diff(pairs.observed.indptr)[:, None]
     codes = seen.any(axis=1).astype(int) + (seen | (pairs.entities == EMPTY)).all(axis=1)
-    return pd.Categorical.from_codes(codes, pd.Index(["None seen", "Some seen", "All seen"]))
+    return _named(codes, "None seen", "Some seen", "All seen")
+
+
+def _in_relation(slot: int, pairs: Pairs, relations: np.ndarray) -> pd.Categorical:
+    """Whether the relation has a fact with the same entity in this slot."""
+    facts, slot = pairs.facts, min(slot, pairs.facts.arity - 1)
+    rows, columns = facts.cells
+    width = len(facts.relations) + 1
+    taken = facts.pairs[rows, slot].astype(np.int64) * width + columns
+    seen = np.isin(pairs.entities[:, slot].astype(np.int64) * width + relations, taken)
+    return _named(seen.astype(int), "New to the relation", "Seen with it")
 
 
 def _ranges(counts: np.ndarray, starts: list[int]) -> pd.Categorical:
     names = [f"{a}" if b == a + 1 else f"{a} to {b - 1}" for a, b in pairwise(starts)]
     codes = np.searchsorted(starts, counts, "right") - 1
-    return pd.Categorical.from_codes(codes, pd.Index([*names, f"{starts[-1]:,} or more"]))
+    return _named(codes, *names, f"{starts[-1]:,} or more")
+
+
+def _named(codes: np.ndarray, *names: str) -> pd.Categorical:
+    return pd.Categorical(np.array(names)[codes], categories=names)
 
 
 SLICINGS: dict[str, Callable[[Pairs, np.ndarray], pd.Categorical]] = {
@@ -72,4 +87,6 @@ SLICINGS: dict[str, Callable[[Pairs, np.ndarray], pd.Categorical]] = {
     "Relation frequency": _relation_frequency,
     "Kind": _kind,
     "Entities seen elsewhere": _entities,
+    "Subject seen with the relation": partial(_in_relation, 0),
+    "Object seen with the relation": partial(_in_relation, 1),
 }

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from unischema.facts.labels import labels
+from unischema.analysis.catalogue import relation_labels
 from unischema.facts.table import Facts, arguments_in
 from unischema.model.pairs import Pairs
 
@@ -49,7 +49,7 @@ def with_exact_relations(frame: pd.DataFrame, facts: Facts) -> pd.DataFrame:
     names = frame["relation"]
     if names.isin(facts.relations).all():
         return frame
-    exact = pd.Series(facts.relations, labels(facts.relations))
+    exact = pd.Series(facts.relations, relation_labels(facts))
     return frame.assign(relation=names.map(exact).fillna(names).astype("str"))
 
 

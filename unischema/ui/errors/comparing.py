@@ -12,7 +12,7 @@ from unischema.ui.errors.choosing import put
 from unischema.ui.errors.curves import eleven_point
 from unischema.ui.judge import runs
 from unischema.ui.judge.tables import fact_table
-from unischema.ui.predictions.choosing import choice, clickable
+from unischema.ui.predictions.choosing import choice
 
 _TABLE, _TESTS, _MOVED = _VIEWS = ["Table", "Is the difference real?", "What moved"]
 _WAYS = {
@@ -59,16 +59,20 @@ def _table(case: Case, graded: dict[str, Graded]) -> None:
     table = pd.concat([table[-2:], table[:-2]], ignore_index=True)
     names = list(graded)
 
-    def open_row(row: int) -> None:
-        put("relation", table["relation"][row] if row > 1 else None)
-        st.session_state["view"] = _MOVED
+    def open_row() -> None:
+        for row, _ in st.session_state["_compared"]["selection"]["cells"]:
+            put("relation", table["relation"][row] if row > 1 else None)
+            st.session_state["view"] = _MOVED
 
     best = f"background-color: {theme.translucent(theme.TRUE, 0.22)}; font-weight: bold"
     styled = table.assign(relation=table["relation"].map(case.label)).style
-    clickable(
-        styled.highlight_max(names, axis="columns", props=best),  # type: ignore[arg-type]
-        open_row,
-        key="_table 1",
+    st.dataframe(
+        styled.highlight_max(names, axis="columns", props=best),
+        hide_index=True,
+        on_select=open_row,
+        selection_mode="single-cell",
+        key="_compared",
+        height="content" if len(table) < 30 else 700,
         column_config={"relation": "Relation", "true": "True facts"}
         | dict.fromkeys(names, st.column_config.NumberColumn(format="%.3f")),
     )

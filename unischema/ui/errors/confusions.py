@@ -1,5 +1,7 @@
 """Which relation is predicted where another one holds, and which arguments are swapped."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -79,7 +81,7 @@ def _matrix(cells: pd.DataFrame) -> go.Figure:
         hoverinfo="text",
     )
 
-    def axis(title: str, names: pd.Index) -> dict:
+    def axis(title: str, names: Collection[str]) -> dict:
         ticks = {"tickvals": list(range(len(names))), "ticktext": literal.plotly_all(names, 24)}
         return {"title": title, "zeroline": False, "showgrid": True, **ticks}
 

@@ -9,7 +9,7 @@ from unischema.analysis.review.verdicts import FALSE, TRUE
 from unischema.ui import literal
 from unischema.ui.errors.cases import Case
 from unischema.ui.errors.choosing import put
-from unischema.ui.judge.tables import ROWS, fact_table
+from unischema.ui.judge.tables import ROWS, ROWS_IN_VIEW, fact_table
 from unischema.ui.predictions.choosing import choice, clickable
 
 _LISTS = {
@@ -72,12 +72,14 @@ def _clues(case: Case, answers: pd.DataFrame) -> None:
         open_clue,
         key="_clues",
         placeholder="–",
-        height=353,
+        in_view=ROWS_IN_VIEW,
         column_config={
             "relation": "Observed for the pair",
-            "intruders": number("Intruders"),
-            "hits": number("True facts"),
-            "hit_rank": number("Their median rank", format="%.0f"),
+            "intruders": number("Intruders", width=70),
+            "hits": number("True", width=50),
+            "hit_rank": number("Their rank", help="The median.", format="%.0f", width=80),
+            "pairs": number("Pairs", help="Training pairs with this clue.", width=55),
+            "taught": number("Taught", help="Those of them that have the relation.", width=60),
         },
     )
     st.caption(

@@ -27,7 +27,7 @@ def store() -> Judgments:
     return Judgments(session.workspace(), session.need_dataset().id)
 
 
-def judge_buttons(fact: Sequence[str], *, key: str, shortcuts: bool = True) -> None:
+def judge_buttons(fact: Sequence[str], *, key: str) -> None:
     """True, False and Unsure (keys T, F and U), with a tag and a note. Each is saved at once."""
     judgments = store()
     saved = judgments.of(fact)
@@ -36,10 +36,12 @@ def judge_buttons(fact: Sequence[str], *, key: str, shortcuts: bool = True) -> N
     note_key, tag_key = f"_note {key} {saved.note}", f"_tag {key} {saved.tag}"
 
     @guard()
-    def save(verdict: str | None) -> None:
-        if verdict:
-            note, tag = st.session_state.get(note_key), st.session_state.get(tag_key)
-            judgments.mark(fact, _CHOICES[verdict][0], note or "", tag or "")
+    def save(verdict: str | None = None) -> None:
+        """Leaving the note by clicking a button calls this twice, in either order."""
+        now = judgments.of(fact)
+        note, tag = ((st.session_state.get(box) or "").strip() for box in (note_key, tag_key))
+        if (verdict := verdict or now.verdict) and (verdict, note, tag) != now[1:]:
+            judgments.mark(fact, _CHOICES[verdict][0], note, tag)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         for verdict, (_, icon) in _CHOICES.items():
@@ -48,7 +50,7 @@ def judge_buttons(fact: Sequence[str], *, key: str, shortcuts: bool = True) -> N
                 key=f"_{verdict} {key}",
                 icon=f":material/{icon}:",
                 type="primary" if verdict == saved.verdict else "secondary",
-                shortcut=verdict[0] if shortcuts else None,
+                shortcut=verdict[0],
                 on_click=save,
                 args=(verdict,),
             )
@@ -66,7 +68,6 @@ def judge_buttons(fact: Sequence[str], *, key: str, shortcuts: bool = True) -> N
             placeholder="Error tag",
             accept_new_options=True,
             on_change=save,
-            args=(saved.verdict,),
             label_visibility="collapsed",
             width=200,
         )
@@ -76,7 +77,6 @@ def judge_buttons(fact: Sequence[str], *, key: str, shortcuts: bool = True) -> N
             key=note_key,
             placeholder="Note" if saved.verdict else "Note, saved with your judgment",
             on_change=save,
-            args=(saved.verdict,),
             label_visibility="collapsed",
         )
 

@@ -39,10 +39,8 @@ def work_through(
                 fact = fact_at(queue, waiting[0])
                 show_fact(fact)
                 judge_buttons(fact, key="queue")
-                observed = observed_text(
-                    facts, Pairs.of_names(facts, queue.iloc[waiting[:1]]).observed
-                )
-                st.text(f"Observed for the pair: {observed[0] or 'nothing'}")
+                (observed,) = observed_text(Pairs.of_names(facts, queue.iloc[waiting[:1]]))
+                st.text(f"Observed for the pair: {observed or 'nothing'}")
             elif is_open.any():
                 st.markdown(f"Only the {widgets.count(is_open.sum(), 'skipped fact')} remain.")
                 st.button("Go through them", on_click=skipped.clear)

@@ -7,13 +7,14 @@ import pandas as pd
 import streamlit as st
 
 from unischema.analysis.catalogue import pair_labels, pair_support
-from unischema.analysis.predictions import rank
+from unischema.analysis.listing import FLOOR, listing
+from unischema.analysis.ranking import Ranking
 from unischema.analysis.review.pool import pooled, shuffled
 from unischema.analysis.review.verdicts import judged_precision, verdicts_of
 from unischema.facts.table import KB, Facts
 from unischema.model.model import Model
 from unischema.progress import Watcher
-from unischema.ui import progress, session, widgets
+from unischema.ui import literal, progress, session, widgets
 from unischema.ui.explain import show_explanation, show_sentences
 from unischema.ui.judge import runs
 from unischema.ui.judge.buttons import store
@@ -21,7 +22,6 @@ from unischema.ui.judge.card import Fact, work_through
 from unischema.ui.judge.tables import fact_table, opened_fact
 from unischema.ui.predictions.choosing import choice
 
-_UNCALIBRATED_TOP = 100
 _POOLED_RELATIONS = 20
 _SUSPECTS = 200
 
@@ -35,10 +35,13 @@ def predictions() -> None:
         threshold = None
         if model.calibration:
             threshold = st.slider(
-                "Probability at least", 0.1, 0.95, 0.5, 0.05, key="threshold", bind="query-params"
+                "Probability at least", FLOOR, 0.99, 0.5, 0.01, key="threshold", bind="query-params"
             )
         at_random = choice("Order", ["Best first", "Random"], "order") == "Random"
-    kept = session.cached(("kept", relation, threshold), lambda: _kept(model, relation, threshold))
+    with st.spinner("Ranking"):
+        ranking = session.cached(("listing", relation), lambda: _listing(model, relation))
+    count = ranking.at_threshold(threshold).kept if threshold else len(ranking)
+    kept = session.cached(("kept", relation, threshold), ranking[:count].to_frame)
     if kept.empty:
         st.info("No prediction is that probable. Lower the threshold.")
         return
@@ -51,17 +54,15 @@ def predictions() -> None:
         summary += " :gray[Judging the best first flatters it; a random order does not.]"
     explain = partial(show_explanation, model, key="queue")
     work_through(kept, model.facts, judgments, explain, summary)
+    if ranking.notes:
+        st.caption(" ".join(map(literal.sentence, ranking.notes)))
 
 
-def _kept(model: Model, relation: int | None, threshold: float | None) -> pd.DataFrame:
+def _listing(model: Model, relation: int | None) -> Ranking:
     facts = model.facts
-    return rank(
-        model,
-        relations=[] if relation is None else [facts.relations[relation]],
-        kind=KB if relation is None and facts.is_kb.any() else None,
-        threshold=threshold,
-        top=None if threshold else _UNCALIBRATED_TOP,
-    ).to_frame()
+    if relation is not None:
+        return listing(model, relations=[facts.relations[relation]])
+    return listing(model, kind=KB if facts.is_kb.any() else None)
 
 
 def pool() -> None:

@@ -25,8 +25,8 @@ def fact_table(frame: pd.DataFrame, facts: Facts, *, key: str, **headings: str) 
     shown = rows.assign(
         pair=pair_labels(rows),
         relation=rows["relation"].map(names),
-        verdict=[[verdict] for verdict in rows["verdict"]],
-        observed=observed_text(facts, Pairs.of_names(facts, rows).observed),
+        verdict=rows["verdict"].str.split(),  # a list shows as a coloured chip
+        observed=observed_text(Pairs.of_names(facts, rows)),
         **{name: rows[name].replace(np.inf, np.nan) for name in _RANKS if name in rows},
     )
     columns = _columns(headings)
@@ -41,7 +41,7 @@ def fact_table(frame: pd.DataFrame, facts: Facts, *, key: str, **headings: str) 
         key=f"_facts {key}",
         column_config=columns,
         placeholder="–",
-        height=35 * (min(len(rows), ROWS_IN_VIEW) + 1) + 3,
+        in_view=ROWS_IN_VIEW,
     )
 
 
