@@ -43,6 +43,19 @@ def label_of(facts: Facts, name: str) -> str:
     return relation_labels(facts)[at] if at >= 0 else label(name)
 
 
+def exact_names(facts: Facts, names: pd.Index) -> pd.Index:
+    """Labels replaced by the relations that they stand for. Other names stay as they are."""
+    if (exact := facts.relations.get_indexer(names) >= 0).all():
+        return names
+    ids = relation_labels(facts).get_indexer(names)
+    return names.where(exact | (ids < 0), facts.relations.take(ids))
+
+
+def prominence(facts: Facts) -> np.ndarray:
+    """Higher for KB relations than for any pattern, and then for the better supported."""
+    return facts.support + len(facts) * facts.is_kb
+
+
 def pair_labels(names: pd.DataFrame) -> pd.Series:
     """`subject · object` for each row of a frame with those columns."""
     first, *others = arguments_in(names)

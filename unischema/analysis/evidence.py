@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
-from unischema.analysis.catalogue import relation_labels
-from unischema.facts.labels import label
+from unischema.analysis.catalogue import exact_names, prominence, relation_labels
+from unischema.facts.labels import labels
 from unischema.facts.table import EVIDENCE_COLUMNS, Facts, argument_columns, arguments_in
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
@@ -23,40 +22,41 @@ def with_evidence(
 ) -> pd.DataFrame:
     """Facts with a column `observed`, and `sentences` and `documents` where there are any.
 
-    `candidates` are those that were ranked: the `pattern` and any `sentence` that they give a pair
-    come first.
+    `candidates` are those that were ranked. Each `pattern` that they give a pair counts as
+    observed, and any `sentence` of theirs comes first.
     """
     facts = model.facts
     pairs = Pairs.of_names(facts, frame)
-    added = {"observed": observed_text(facts, pairs.observed)}
     found = _sentences_of_rows(facts, pairs.rows)
     if candidates is not None and "pattern" in candidates:
-        slots = arguments_in(candidates)
+        slots = [slot for slot in arguments_in(candidates) if slot in frame]
         given = frame[slots].assign(owner=np.arange(len(frame))).merge(candidates, on=slots)
         given = given[given["pattern"].fillna("") != ""]
-        given = given.assign(observed=given["pattern"].map(label).astype("str"))
-        own = _joined_by_owner(given, "observed", len(frame), MOST_OBSERVED, "; ")
-        between = np.where((own != "") & (added["observed"] != ""), "; ", "")
-        added["observed"] = own + pd.Index(between, dtype="str") + added["observed"]
+        patterns = exact_names(facts, pd.Index(given["pattern"], dtype="str"))
+        pairs = pairs.adding(given["owner"].to_numpy(), patterns)
         if "sentence" in given:
             found = pd.concat([given, found])
+    added = {"observed": observed_text(pairs)}
     if len(found) or len(facts.evidence):
-        found = found.drop_duplicates(["owner", "sentence"])
-        found = found[found.groupby("owner").cumcount() < MOST_SENTENCES]
+        found = found.drop_duplicates(["owner", "sentence"]).groupby("owner").head(MOST_SENTENCES)
+        found = found.sort_values("owner", kind="stable")
         for column in ("sentence", "document"):
-            added[f"{column}s"] = _joined_by_owner(found, column, len(frame), MOST_SENTENCES, " | ")
+            some = found[found[column] != ""].drop_duplicates(["owner", column])
+            counts = np.bincount(some["owner"], minlength=len(frame))
+            added[f"{column}s"] = _joined(some[column], counts, " | ")
     return frame.assign(**added)
 
 
-def observed_text(facts: Facts, observed: sparse.csr_array) -> pd.Index:
-    """The labels of each row's relations as one text: KB relations, then the commonest patterns."""
-    owners, relations = observed.nonzero()
-    order = np.lexsort((-facts.support[relations], ~facts.is_kb[relations], owners))
-    counts = np.diff(observed.indptr)
-    order = order[np.arange(len(order)) - observed.indptr[owners] < MOST_OBSERVED]
-    shown = relation_labels(facts).take(relations[order])
-    text = _joined(shown, np.minimum(counts, MOST_OBSERVED), "; ")
-    more = pd.Index(counts - MOST_OBSERVED)
+def observed_text(pairs: Pairs) -> pd.Index:
+    """Each pair's relations as one text: KB relations, then the commonest patterns."""
+    facts, starts = pairs.facts, pairs.observed.indptr
+    names = relation_labels(facts).append(labels(pairs.new_patterns))
+    weights = np.r_[prominence(facts), np.zeros(len(pairs.new_patterns))]
+    owners, relations = pairs.observed.nonzero()
+    order = np.lexsort((-weights[relations], owners))
+    order = order[np.arange(len(order)) - starts[owners] < MOST_OBSERVED]
+    text = _joined(names.take(relations[order]), np.minimum(np.diff(starts), MOST_OBSERVED), "; ")
+    more = pd.Index(np.diff(starts) - MOST_OBSERVED)
     return text + ("; and " + more.astype("str") + " more").where(more > 0, "")
 
 
@@ -81,14 +81,6 @@ def _sentences_of_rows(facts: Facts, rows: np.ndarray) -> pd.DataFrame:
     counts = ends - starts
     positions = np.arange(counts.sum()) + np.repeat(ends - np.cumsum(counts), counts)
     return facts.evidence.iloc[positions].assign(owner=np.repeat(np.arange(len(rows)), counts))
-
-
-def _joined_by_owner(
-    table: pd.DataFrame, column: str, count: int, most: int, separator: str
-) -> pd.Index:
-    table = table[table[column] != ""].drop_duplicates(["owner", column])
-    table = table.groupby("owner").head(most).sort_values("owner", kind="stable")
-    return _joined(table[column], np.bincount(table["owner"], minlength=count), separator)
 
 
 def _joined(texts: pd.Index | pd.Series, counts: np.ndarray, separator: str) -> pd.Index:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from unischema.analysis.catalogue import highest, relation_labels
+from unischema.analysis.catalogue import exact_names, highest, relation_labels
 from unischema.analysis.evidence import observed_text, sentences_of
 from unischema.analysis.lookup import relation_id
 from unischema.analysis.spaces import space_of
@@ -114,7 +114,7 @@ class Explanation:
         similarity = (space.vectors(others) @ query).clip(-1, 1)
         best = highest(similarity, SIMILAR_PAIRS)
         return facts.pair_names(rows[best]).assign(
-            similarity=similarity[best], observed=observed_text(facts, others.observed[best])
+            similarity=similarity[best], observed=observed_text(others[best])
         )
 
     @cached_property
@@ -148,10 +148,10 @@ def explain(
     whole = Pairs.of_names(facts, pd.DataFrame([arguments], columns=slots, dtype="str"))
     _check_arguments(facts, asked, arguments)
     observed = asked in whole.observed.indices
-    if added := _exact_names(facts, patterns):
-        whole = whole.adding(np.zeros(len(added), int), pd.Index(added, dtype="str"))
+    if len(added := _typed_relations(facts, patterns)):
+        whole = whole.adding(np.zeros(len(added), int), added)
     pair, present = whole, whole.relation_names.take(whole.observed.indices)
-    for name in _exact_names(facts, without):
+    for name in _typed_relations(facts, without):
         if name not in present:
             raise UnischemaError(
                 f"{name!r} is not observed for this pair. Leave out only what the pair has."
@@ -180,15 +180,9 @@ def _check_arguments(facts: Facts, relation: int, arguments: list[str]) -> None:
         )
 
 
-def _exact_names(facts: Facts, names: Sequence[str]) -> list[str]:
-    """Readable labels replaced by what they stand for. Other names stay as they are."""
-    cleaned = filter(None, map(clean_name, [names] if isinstance(names, str) else names))
-    return [
-        facts.relations[relation_id(facts, name)]
-        if name not in facts.relations and name in relation_labels(facts)
-        else name
-        for name in cleaned
-    ]
+def _typed_relations(facts: Facts, names: Sequence[str]) -> pd.Index:
+    cleaned = map(clean_name, [names] if isinstance(names, str) else names)
+    return exact_names(facts, pd.Index(list(filter(None, cleaned)), dtype="str"))
 
 
 def _terms(model: Model, pair: Pairs, relation: int) -> pd.DataFrame:

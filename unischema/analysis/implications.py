@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from unischema.analysis.catalogue import highest, pair_support
+from unischema.analysis.catalogue import highest, pair_support, prominence
 from unischema.analysis.evidence import observed_text
 from unischema.analysis.lookup import relation_id
 from unischema.analysis.neighbours import nearest
@@ -39,7 +39,7 @@ def implications(model: Model, relation: str | None = None, top: int = 20) -> pd
     if top < 0:
         raise UnischemaError(f"top is {top}. Give a number of implications, or 0 for all.")
     if relation is None:
-        ids = highest(facts.support + len(facts) * facts.is_kb, MOST_RELATIONS)
+        ids = highest(prominence(facts), MOST_RELATIONS)
     else:
         ids = _related(model, relation_id(facts, relation))
     observed, sizes = facts.by_relation[ids], facts.support[ids]
@@ -81,7 +81,7 @@ def examples(model: Model, premise: str, conclusion: str, top: int = 5) -> pd.Da
     rows = np.concatenate(chosen)
     return facts.pair_names(rows).assign(
         conclusion=np.repeat(list(sorts), list(map(len, chosen))),
-        observed=observed_text(facts, facts.matrix[rows]),
+        observed=observed_text(Pairs.of_rows(facts, rows)),
     )
 
 

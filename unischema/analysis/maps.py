@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from unischema.analysis.catalogue import highest, once_per, roles
 from unischema.analysis.neighbours import nearest
@@ -13,6 +14,7 @@ from unischema.analysis.spaces import Space, What, space_of
 from unischema.facts.export import to_projector
 from unischema.facts.table import KB, TEXT
 from unischema.model.model import Model
+from unischema.progress import Progress, Watcher, ignore
 
 MOST_POINTS = 2_000
 """A map draws this many items, the best supported."""
@@ -51,8 +53,9 @@ def local_map(space: Space, item: int, min_support: int | None = None) -> Map:
     return Map(ids, _principal(vectors), vectors)
 
 
-def tsne_map(space: Space) -> Map:
+def tsne_map(space: Space, watch: Watcher = ignore) -> Map:
     """t-SNE keeps near items near, and takes some seconds."""
+    watch(Progress("Arranging the points", 0.1))
     from sklearn.manifold import TSNE
 
     ids, points, vectors = start = pca_map(space)
@@ -61,10 +64,12 @@ def tsne_map(space: Space) -> Map:
     method = TSNE(
         perplexity=min(30, (len(ids) - 1) / 3),
         init=points / points[:, 0].std() * 1e-4,
-        max_iter=500,
+        max_iter=450,
+        angle=0.7,
         random_state=0,
     )
-    return Map(ids, method.fit_transform(vectors), vectors)
+    with threadpool_limits(1, "openmp"):  # its threads wait on each other when the cores are busy
+        return Map(ids, method.fit_transform(vectors), vectors)
 
 
 def kinds_of(space: Space, ids: np.ndarray) -> np.ndarray:

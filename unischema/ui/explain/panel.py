@@ -35,6 +35,8 @@ def show_explanation(
         _score(why, whole if without else None)
         theme.show(waterfall(why.terms), key=f"waterfall-{key}")
         _observed(whole, boxes)
+        if without and why.approximate:
+            st.caption("An approximation: the pair's own vector was trained with these facts.")
         sentences = whole.sentences
         if given is not None and "sentence" in given:
             sentences = pd.concat([given, sentences])
@@ -57,12 +59,8 @@ def _score(why: Explanation, before: Explanation | None) -> None:
     ]
     if why.probability is not None:
         was = f", was {percent(before.probability or 0)}" if before else ""
-        figures.insert(0, f"Probability **{about}{percent(why.probability)}**{was}")
+        figures.insert(0, f"Probability **{percent(why.probability)}**{was}")
     st.markdown(" · ".join(figures))
-    if about:
-        st.caption(
-            "This is an approximation: the pair's own vector was trained with the unticked facts."
-        )
     if why.observed:
         st.caption("This fact is observed. The model trained on it, which can flatter its score.")
     if why.discounted:
@@ -106,7 +104,7 @@ def _similar(why: Explanation) -> None:
             hide_index=True,
             column_order=["pair", "similarity", "observed"],
             column_config={
-                "pair": "Pair",
+                "pair": st.column_config.TextColumn("Pair", width=200),
                 "similarity": st.column_config.NumberColumn("Similarity", format="%.2f"),
                 "observed": "Also observed",
             },

@@ -7,6 +7,7 @@ import streamlit as st
 
 from unischema.analysis.catalogue import label_of, pair_labels
 from unischema.analysis.implications import examples, implications
+from unischema.analysis.lookup import relation_id
 from unischema.facts.table import Facts
 from unischema.model.model import Model
 from unischema.ui import literal, session, theme, widgets
@@ -36,7 +37,7 @@ def show(model: Model) -> None:
             lambda row: st.query_params.update(link=links[row]),
             key=f"_implications {picked}",
             chosen=chosen,
-            height=35 * (min(len(found), 9) + 1) + 3,
+            in_view=10,
             column_config={
                 "premise": st.column_config.TextColumn("If", width=130),
                 "conclusion": st.column_config.TextColumn("Then", width=130),
@@ -90,7 +91,7 @@ def _graph(
         f'edge [fontname="sans-serif", fontsize=10, arrowsize=0.6, fontcolor="{theme.NEUTRAL}"];',
     ]
     for name, node in nodes.items():
-        colour = theme.KINDS[facts.kinds[facts.relations.get_loc(name)]]
+        colour = theme.KB if facts.is_kb[relation_id(facts, name)] else theme.TEXT
         lines.append(
             f'{node} [label="{dot_text(names[name])}", tooltip=" ", color="{colour}", '
             f"penwidth={4 if name == relation else 1.5}];"

@@ -16,7 +16,7 @@ from unischema.ui.latent import scatter
 from unischema.ui.predictions.choosing import choice, clickable, share_column
 
 TOP = 25
-_HEIGHT = 458
+_MAP_HEIGHT = 420
 _PICKERS = {
     "relation": widgets.pick_relation,
     "pair": widgets.pick_pair,
@@ -60,7 +60,7 @@ def _table(
         frame,
         lambda row: choose(ids[row]),
         key=f"_neighbours {hash(ids.tobytes())}",
-        height=min(_HEIGHT, 35 * (len(ids) + 1) + 3),
+        in_view=13,
         column_config={
             "name": st.column_config.TextColumn(f"Nearest {_PLURALS[space.what]}", width=170),
             "similarity": share_column("Similarity", "The cosine of their vectors.", theme.ACCENT),
@@ -118,7 +118,7 @@ def _map(
             choose(int(point["customdata"][0]))
 
     theme.show(
-        figure, key=key, height=_HEIGHT - 50, zoom=True, on_select=on_click, selection_mode="points"
+        figure, key=key, height=_MAP_HEIGHT, zoom=True, on_select=on_click, selection_mode="points"
     )
     st.caption(f"{about}. Click a point or a row to move there.")
 

@@ -34,7 +34,7 @@ def show(model: Model) -> None:
             lambda row: st.query_params.update(topic=numbers[row]),
             key="_topics",
             chosen=chosen,
-            height=35 * (min(len(found), 13) + 1) + 3,
+            in_view=16,
             column_config={
                 "share": st.column_config.NumberColumn("Of all facts", format="%.1f%%", width=90),
                 "relations": "Topic",

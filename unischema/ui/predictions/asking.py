@@ -10,7 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from unischema.analysis import search
-from unischema.analysis.catalogue import entity_support, highest, relation_labels
+from unischema.analysis.catalogue import entity_support, highest, prominence, relation_labels
 from unischema.analysis.listing import listing
 from unischema.analysis.ranking import Ranking
 from unischema.analysis.suggestions import MOST_CHARACTERS, candidates_in
@@ -96,10 +96,9 @@ def _candidates(model: Model) -> Listing | None:
 def _new_pair(model: Model) -> Listing | None:
     facts = model.facts
     names = _typed_names(facts)
-    clues = relation_labels(facts)[highest(facts.support, len(facts.relations))]
     patterns = st.multiselect(
         "What is observed for them",
-        clues[:_OFFERED_PATTERNS],
+        relation_labels(facts).take(highest(facts.support, _OFFERED_PATTERNS)),
         key="patterns",
         bind="query-params",
         accept_new_options=True,
@@ -158,7 +157,7 @@ def _kind(facts: Facts) -> str | None:
 
 
 def _pick_relation(facts: Facts) -> int:
-    default = int((facts.support + len(facts) * facts.is_kb).argmax())
+    default = int(prominence(facts).argmax())
     return widgets.pick_relation(facts, key="relation", default=default) or 0
 
 

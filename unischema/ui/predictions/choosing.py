@@ -8,6 +8,8 @@ import streamlit as st
 
 Option = TypeVar("Option", bound=str)
 
+_ROW_HEIGHT = 33
+
 
 def choice(label: str, options: list[Option], key: str, *, labelled: bool = False) -> Option:
     """One of a few options, by default the first. The URL holds it."""
@@ -28,6 +30,7 @@ def clickable(
     choose: Callable[[int], None],
     *,
     key: str,
+    in_view: int,
     chosen: int | None = None,
     **options: Any,
 ) -> None:
@@ -42,6 +45,7 @@ def clickable(
     rows = [] if chosen is None else [chosen]
     st.session_state[key] = {"selection": {"rows": rows, "cells": []}}
     modes: Any = ["single-cell", "single-row"] if rows else ["single-cell"]
+    options["height"] = "content" if len(frame) <= in_view else _ROW_HEIGHT * (in_view + 1)
     st.dataframe(
         frame, hide_index=True, key=key, on_select=on_click, selection_mode=modes, **options
     )

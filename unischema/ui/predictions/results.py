@@ -1,6 +1,7 @@
 """A listing on the page: what the threshold keeps, a page at a time, beside one explanation."""
 
 from math import ceil
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -54,7 +55,9 @@ def _table(listing: Listing, shown: Ranking, kept: Ranking) -> tuple[str, ...]:
     with st.container(horizontal=True, vertical_alignment="center"):
         pages, page = ceil(len(shown) / PAGE), 1
         if pages > 1:
-            page = st.pagination(pages, max_visible_pages=5, key=f"_page {hash(listing.key)}")
+            first = _place_of(shown, st.query_params.get("fact", "")) // PAGE + 1
+            key = f"_page {hash(listing.key)}"
+            page = st.pagination(pages, default=first, max_visible_pages=5, key=key)
         raw = model.calibration is None or st.toggle(
             "θ and σ(θ)",
             key="raw",
@@ -82,32 +85,41 @@ def _table(listing: Listing, shown: Ranking, kept: Ranking) -> tuple[str, ...]:
             lambda row: st.query_params.update(fact=values[row]),
             key=f"_rows {hash((listing.key, page))}",
             chosen=chosen,
-            column_order=_columns(frame, raw),
-            column_config=_headings(slots),
-            height=35 * (min(len(frame), _ROWS_IN_VIEW) + 1) + 3,
+            column_order=list(columns := _columns(frame, raw)),
+            column_config=columns,
+            in_view=_ROWS_IN_VIEW,
         )
     return facts[chosen]
 
 
-def _columns(frame: pd.DataFrame, raw: bool) -> list[str]:
-    """Names that are the same in every row are left to the explanation beside the table."""
+def _place_of(ranking: Ranking, value: str) -> int:
+    """Where the ranking has the fact that the URL names, or else 0."""
+    facts = ranking.model.facts
+    subject, _, rest = value.partition("\t")
+    relation, *others = rest.split("\t")
+    found = ranking.relations == facts.relations.get_indexer(pd.Index([relation]))[0]
+    if found.any():
+        ids = facts.entities.get_indexer(pd.Index([subject, *others]))
+        for slot, entity in zip(ranking.entities.T, ids, strict=False):
+            found &= slot == entity
+    return int(found.argmax())
+
+
+def _columns(frame: pd.DataFrame, raw: bool) -> dict[str, Any]:
+    """What is the same in every row is left to the explanation beside the table."""
+    text, number = st.column_config.TextColumn, st.column_config.NumberColumn
     first, *others = arguments_in(frame)
-    names = [name for name in (first, "relation", *others) if frame[name].nunique() > 1]
-    figures = ["probability", *["score", "sigmoid"] * raw]
-    evidence = ["observed"] * bool((frame["observed"] != "").any())
-    columns = [*(names or [first, "relation", *others]), *figures, *evidence]
-    return [name for name in columns if name in frame]
-
-
-def _headings(slots: list[str]) -> dict:
-    return {
-        **{name: st.column_config.TextColumn(name.capitalize(), width=120) for name in slots},
-        "relation": st.column_config.TextColumn("Relation", width=120),
-        "probability": st.column_config.NumberColumn("Probability", format="%.3f", width=80),
-        "score": st.column_config.NumberColumn("Score θ", format="%.2f"),
-        "sigmoid": st.column_config.NumberColumn("σ(θ)", format="%.3f"),
-        "observed": st.column_config.TextColumn("Observed for the pair", width=400),
-    }
+    names = [first, "relation", *others]
+    names = [name for name in names if frame[name].nunique() > 1] or names
+    width = 240 if len(names) == 1 else 125
+    columns = {name: text(name.capitalize(), width=width) for name in names}
+    if "probability" in frame:
+        columns["probability"] = number("Probability", format="%.3f", width=80)
+    if raw:
+        columns |= {"score": number("θ", format="%.2f"), "sigmoid": number("σ(θ)", format="%.3f")}
+    if names != ["relation"] and (frame["observed"] != "").any():
+        columns["observed"] = text("Observed for the pair", width=400)
+    return columns
 
 
 def _given(candidates: pd.DataFrame | None, fact: tuple[str, ...]) -> pd.DataFrame | None:

@@ -51,13 +51,13 @@ def _distribution(probabilities: np.ndarray, threshold: float) -> go.Figure:
         hovertemplate="%{y:,} near %{x:.2f}<extra></extra>",
     )
     # The improbable outnumber the rest a thousand to one.
-    up = {"type": "log", "range": [-0.3, np.log10(max(counts.max(), 10))], "nticks": 4}
+    up = {"type": "log", "range": [-0.3, np.log10(max(counts.max(), 10))], "dtick": 1}
     line = {"type": "line", "x0": threshold, "x1": threshold, "y0": 0, "y1": 1, "yref": "paper"}
     layout = {
-        "height": 80,
-        "margin": {"t": 0, "b": 0},
+        "height": 90,
+        "margin": {"t": 0, "b": 24},
         "bargap": 0,
-        "xaxis": {"range": [0, 1], "tickformat": ".1f"},
+        "xaxis": {"range": [0, 1], "tickvals": [0, 0.5, 1], "ticklabelstandoff": 0},
         "yaxis": up | {"showgrid": False, "tickformat": "~s"},
         "shapes": [line | {"line": {"color": theme.ACCENT, "width": 1.5}}],
     }
