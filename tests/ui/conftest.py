@@ -41,6 +41,7 @@ new MutationObserver(() => {
     if (shown) window.reportException(shown.innerText);
 }).observe(document, {childList: true, subtree: true});
 """
+NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 IDLE = '[data-testid="stApp"][data-test-script-state="notRunning"]'
 
 
@@ -115,7 +116,7 @@ def chromium():
 
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=program, args=[NO_OTHER_HOST])
         yield browser
         browser.close()
 
@@ -136,15 +137,16 @@ def visit(chromium, serve):
         page = context.new_page()
         page.outside, page.exceptions = [], []
 
-        def block(route):
-            page.outside.append(route.request.url)
-            route.abort()
+        def note(request):
+            url = urlsplit(request.url)
+            if url.netloc and url.netloc != urlsplit(server.url).netloc:
+                page.outside.append(request.url)
 
         def settle():
             page.wait_for_timeout(200)
             page.wait_for_selector(IDLE, state="attached")
 
-        context.route(lambda url: urlsplit(url).netloc != urlsplit(server.url).netloc, block)
+        context.on("request", note)
         context.expose_function("reportException", lambda text: page.exceptions.append(text))
         context.add_init_script(WATCH_FOR_EXCEPTIONS)
         page.settle = settle
@@ -174,9 +176,11 @@ def open_page(tmp_path_factory, monkeypatch):
     def open_(name, workspace=None, **query_params):
         workspace = workspace or Workspace(tmp_path_factory.mktemp("workspace"))
         monkeypatch.setenv("UNISCHEMA_WORKSPACE", str(workspace.folder))
-        workspace.remember("page", "facts")
+        # AppTest learns the pages from a first run. On another page, it leaves no widget behind.
+        workspace.remember("page", "train" if name == "facts" else "facts")
         app = AppTest.from_file(ROUTER, default_timeout=90).run()
         app.switch_page(str(bundled("pages", f"{name}.py")))
+        app.query_params.clear()
         app.query_params.update(query_params)
 
         def finish_jobs():

@@ -15,6 +15,7 @@ from unischema.bundle import bundled
 from unischema.errors import UnischemaError
 from unischema.ui.serving import SHARED_VARIABLE, is_local
 from unischema.workspace.store import FOLDER_VARIABLE, Workspace
+from unischema.workspace.visitors import UPLOAD_MEGABYTES
 
 _USUAL_PORTS = range(8501, 8601)
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
@@ -47,6 +48,8 @@ def launch(
     options = [f"--server.address={address}", f"--server.port={port}"]
     options += [f"--server.allowedHosts={host}" for host in allowed]
     options += ["--logger.hideWelcomeMessage=true", "--logger.level=warning"]
+    if shared or not all(map(is_local, [address, *allowed])):
+        options.append(f"--server.maxUploadSize={UPLOAD_MEGABYTES}")
     cli.main(["run", str(bundled("app.py")), *options], "streamlit", standalone_mode=False)
 
 

@@ -74,7 +74,7 @@ def show(
         del common["legend"]
     own = layout.to_plotly_json()
     figure.update_layout(
-        {name: values | own.get(name, {}) for name, values in common.items()},  # type: ignore[operator]
+        {name: values | own.get(name, {}) for name, values in common.items()},
         height=height or layout.height or 320,
     )
     if not zoom and layout.dragmode is None:

@@ -98,15 +98,16 @@ def downloads(
 
 def uploads(label: str, *, key: str, several: bool = True) -> list[Upload]:
     """The files of an uploader, which on a shared server takes only small ones."""
-    ask = partial(st.file_uploader, label, key=key, max_upload_size=session.upload_limit())
-    files = ask(accept_multiple_files=True) if several else [ask()]
+    limit = session.upload_limit()
+    given = st.file_uploader(label, accept_multiple_files=several, key=key, max_upload_size=limit)
+    files = given if isinstance(given, list) else [given]
     return [Upload(file.name, file.getvalue()) for file in files if file]
 
 
 def tabs(names: Sequence[str], *, first: str | None = None) -> str:
     """A row of tabs whose choice is in the URL. The page draws the open one, and only that."""
-    chosen = st.query_params.get("tab")
-    chosen = chosen if chosen in names else first or names[0]
+    asked = st.query_params.get("tab", "")
+    chosen = asked if asked in names else first or names[0]
     key = f"_tabs {names[0]}"
     st.session_state[key] = st.query_params["tab"] = chosen
     st.tabs(names, key=key, on_change=lambda: open_tab(st.session_state[key]))

@@ -41,6 +41,7 @@ def show() -> None:
         default="Samples",
         required=True,
         key="source",
+        on_change=loading.dismiss,
         bind="query-params",
         label_visibility="collapsed",
     )
@@ -51,6 +52,7 @@ def _samples() -> None:
     for column, sample in zip(st.columns(len(SAMPLES), border=True), SAMPLES.values(), strict=True):
         if column.button(f"**{sample.title}**", key=f"sample {sample.key}", width="stretch"):
             session.open_sample(sample.key)
+            loading.dismiss()
             widgets.open_tab("Overview")
             st.rerun()
         column.markdown(sample.description)

@@ -53,13 +53,19 @@ def finish() -> None:
         st.rerun()
 
 
+def dismiss() -> None:
+    """Clear the failure or question of the last load."""
+    if (job := session.find_job(_KEY)) and not job.active:
+        session.forget_job(_KEY)
+
+
 def loads_done() -> int:
     """Part of an uploader's key, so that its files are let go after a load."""
     return st.session_state.get("_loads", 0)
 
 
 def status() -> None:
-    """The load's progress, its question, or its failure, which is shown once."""
+    """The load's progress, its question, or its failure."""
     job = session.find_job(_KEY)
     if job is None:
         return
@@ -67,7 +73,6 @@ def status() -> None:
         progress.follow(job, "page")
     elif not job.succeeded:
         progress.show_failure(job)
-        session.forget_job(_KEY)
     elif isinstance(job.result, _Question):
         _ask(job.result)
     else:
@@ -94,4 +99,4 @@ def _ask(question: _Question) -> None:
         with st.container(horizontal=True):
             if st.button("Load with these columns", type="primary"):
                 start(question.title, question.load, question.columns | {question.source: roles})
-            st.button("Cancel", on_click=session.forget_job, args=(_KEY,))
+            st.button("Cancel", on_click=dismiss)

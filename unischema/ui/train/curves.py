@@ -39,7 +39,8 @@ def show(history: pd.DataFrame, key: str) -> None:
 
 
 def _lines(history: pd.DataFrame, column: str, mode: str) -> go.Figure:
-    lines, letters = [], []
+    lines = []
+    letters: list[str] = []
     for curve, points in history.groupby("curve"):
         name = str(curve)
         dash = _DASHES[letters.count(name[:1]) % len(_DASHES)]

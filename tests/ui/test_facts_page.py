@@ -1,0 +1,138 @@
+import pytest
+from playwright.sync_api import expect
+
+from unischema.facts.reading import Upload, read_facts
+from unischema.facts.samples import SAMPLES
+from unischema.ui import session
+from unischema.workspace import Workspace
+from unischema.workspace.judgments import Judgments
+from unischema.workspace.loading import load_tables
+
+TABLE = b"""subject,relation,object,label
+Oslo,capital of,Norway,1
+oslo,X lies in Y,Norway,1
+Lima,X lies in Y,Peru,1
+Lima,path#nsubjpass|<-nsubjpass<-bear->prep->in->pobj->|pobj,Peru,1
+Bergen,capital of,Norway,0
+,capital of,Chile,1
+"""
+MARKUP = ["**bold**", "<b>tag</b>", "$a_b$", "![x](http://pictures.invalid/x.png)", "=1+1", "%{x}"]
+
+
+def press(app, label):
+    (button,) = (button for button in app.main.button if button.label.startswith(label))
+    assert not button.click().run().exception
+    return app
+
+
+@pytest.fixture
+def space(tmp_path):
+    space = Workspace(tmp_path)
+    load_tables(space, [Upload("cities.csv", TABLE)])
+    return space
+
+
+def test_one_click_leads_a_newcomer_to_predictions(open_page, monkeypatch):
+    monkeypatch.setattr(session, "FIRST_SAMPLE", SAMPLES["classroom"])
+    app = press(open_page("facts"), "See predictions").finish_jobs()
+    assert app.workspace.current_run().name == "Recommended"
+    assert app.workspace.recall("page") == "predictions"
+
+
+def test_an_upload_reports_its_rows_and_offers_the_labelled_ones(open_page):
+    app = open_page("facts", source="Files")
+    app.file_uploader[0].set_value([("cities.csv", TABLE, "text/csv")]).run()
+    press(app, "Load").finish_jobs()
+    assert "skipped 1 row: no subject (line 7)" in app.text[0].value
+    press(app, "Keep as judgments")
+    judged = Judgments(app.workspace, app.workspace.current_dataset().id).frame()
+    assert judged[["subject", "label"]].to_numpy().tolist() == [["Bergen", False]]
+
+
+def test_unclear_columns_are_asked_for(open_page):
+    app = open_page("facts", source="Paste")
+    app.text_area[0].set_value("subject,object,how,why\nOslo,Norway,capital of,law")
+    press(app, "Load").finish_jobs()
+    assert app.workspace.datasets() == []
+    for box, role in zip(app.main.selectbox, ("subject", "object", "relation", "-"), strict=True):
+        box.set_value(role)
+    press(app, "Load with these columns").finish_jobs()
+    assert list(app.workspace.facts(app.workspace.current_dataset().id).relations) == ["capital of"]
+
+
+def test_nothing_pasted_is_a_plain_message(open_page):
+    app = press(open_page("facts", source="Paste"), "Load")
+    assert "no facts" in (app.error or app.finish_jobs().error)[0].value
+
+
+def test_the_example_is_extracted_on_one_click(open_page):
+    app = press(open_page("facts", source="Documents"), "Try the example").finish_jobs()
+    assert "Names that never matched" in app.text[0].value
+    assert len(app.workspace.facts(app.workspace.current_dataset().id).evidence)
+
+
+def test_the_table_is_searched_by_label(open_page, space):
+    table = open_page("facts", space, tab="Table", search="BORN lima").dataframe[0].value
+    assert table["relation"].tolist() == ["X born in Y"]
+    assert table["exact name"].str.startswith("path#").all()
+
+
+@pytest.mark.parametrize(
+    ("step", "button", "measure", "after"),
+    [
+        ("Names", "Merge all 1 name", lambda facts: "oslo" in facts.entities, False),
+        ("Kinds", "Turn 2 listed into KB", lambda facts: facts.is_kb.all(), True),
+        ("Rare patterns", "Drop 1 pattern", len, 3),
+    ],
+)
+def test_cleaning_takes_one_click_and_can_be_undone(open_page, space, step, button, measure, after):
+    dataset = space.current_dataset()
+    app = press(open_page("facts", space, tab="Clean", clean=step), button)
+    assert measure(space.facts(dataset.id)) == after
+    press(app, "Undo")
+    assert measure(space.facts(dataset.id)) != after
+
+
+def test_attributes_are_added(open_page, space):
+    app = open_page("facts", space, tab="Clean", clean="Attributes")
+    app.file_uploader[0].set_value(("a.csv", b"entity,type\nLima,city\nRome,city", "text/csv"))
+    press(app.run(), "Add the attributes of 1 entity")
+    assert space.facts(space.current_dataset().id).attributes["feature"].tolist() == ["type=city"]
+
+
+@pytest.mark.parametrize("rows", [b"a,r,b", b"a,X of Y,b", b"subject,relation\na,tall\nb,tall"])
+def test_degenerate_facts_are_drawn(open_page, tmp_path, rows):
+    space = Workspace(tmp_path)
+    space.add_dataset("odd", read_facts(Upload("odd.csv", rows)))
+    app = open_page("facts", space)
+    assert app.metric[0].value == str(len(space.facts(1)))
+    for tab in ("Table", "Clean", "Load report"):
+        app.query_params["tab"] = tab
+        assert not app.run().exception and not app.error
+
+
+def test_names_stay_literal_and_deleting_asks_first(serve, visit):
+    rows = [f"{name}\t{name} of\tplace" for name in MARKUP]
+    text = "\n".join(["subject\trelation\tobject", *rows])
+    server = serve()
+    page = visit(server, "facts?source=Files")
+    file = {"name": "**a** $b$.tsv", "mimeType": "text/plain", "buffer": text.encode()}
+    page.locator("input[type=file]").set_input_files(file)
+    page.get_by_role("button", name="Load", exact=True).click()
+    expect(page.get_by_text("Read from **a** $b$.tsv.")).to_be_visible()
+
+    page.get_by_role("tab", name="Overview").click()
+    for name in MARKUP:
+        expect(page.locator(".st-key-corner .ytick", has_text=name[:30])).to_have_count(1)
+    page.get_by_role("button", name="Download").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV").click()
+    assert "'=1+1,'=1+1 of" in download.value.path().read_text(encoding="utf-8")
+
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Delete").click()
+    expect(page.get_by_role("dialog")).to_contain_text("**a** $b$")
+    assert len(server.workspace.datasets()) == 1
+    page.get_by_role("button", name="Yes, delete").click()
+    expect(page.get_by_role("button", name="See predictions")).to_be_visible()
+    assert server.workspace.datasets() == []
