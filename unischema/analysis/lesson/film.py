@@ -94,11 +94,9 @@ class Film:
         return bool(self.inferred[-1][cell] and (self.scores[-1][cell] > rivals + 1e-6).all())
 
 
-def record(room: Classroom, learner: Learner, frames: int = 70) -> Film:
+def record(room: Classroom, learner: Learner, frames: int = 48) -> Film:
     """Train to the end. Frames come closer together at first, where most happens."""
-    epochs = np.unique(np.round(np.linspace(0, 1, max(frames, 2)) ** 2 * learner.epochs)).astype(
-        int
-    )
+    epochs = np.unique(np.round(np.linspace(0, 1, frames) ** 2 * learner.epochs)).astype(int)
     scores, relation_vectors, pair_vectors = [], [], []
     for start, end in zip([0, *epochs], epochs, strict=False):
         run_epochs(learner, range(start, end))

@@ -3,7 +3,7 @@
 Relations go in backticks, and terms in asterisks.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,7 @@ class Step:
     page: str
     """Where the same thing is done on real data."""
     link: str
+    link_query: dict[str, str] = field(default_factory=dict)
 
 
 STEPS = {
@@ -70,6 +71,7 @@ STEPS = {
         "Click any fact, or draw again until the order is wrong. Compare the pull g.",
         "train",
         "Take millions of these steps",
+        {"preset": "paper"},
     ),
     "4b": Step(
         "Why rank",
@@ -107,6 +109,7 @@ STEPS = {
         "professor a historian.",
         "latent",
         "Find implications in real data",
+        {"tab": "Implications"},
     ),
     "7": Step(
         "Decisions",
@@ -133,5 +136,6 @@ STEPS = {
         "Click a matrix for its formula. Set 3 dimensions and vary the seed: which changes least?",
         "train",
         "Train any of them on real data",
+        {"preset": "machine"},
     ),
 }

@@ -10,7 +10,12 @@ export function choice(view, name, title, words = {}) {
   const option = (value) =>
     button(words[value] ?? value, () => view.set({ [name]: value }), view.values[name] === value);
   const values = view.options[name].choices.map(String);
-  return h("div.choice", { role: "group", "aria-label": title }, h("span", {}, title), values.map(option));
+  return h(
+    "div.choice",
+    { role: "group", "aria-label": title },
+    h("span", {}, title),
+    values.map(option),
+  );
 }
 
 export function slider(view, name, title, max) {
@@ -56,7 +61,8 @@ export function epochPlayer(view) {
 export function prose(text) {
   return text.split(/(`.+?`|\*.+?\*|_\{.+?\})/).map((piece) => {
     const inner = piece.slice(1, -1);
-    if (piece[0] === "`") return h("span.relation", { class: inner[0] === "X" ? "text" : "kb" }, inner);
+    if (piece[0] === "`")
+      return h("span.relation", { class: inner[0] === "X" ? "text" : "kb" }, inner);
     if (piece[0] === "*") return h("b", {}, inner);
     return piece.startsWith("_{") ? h("sub", {}, inner.slice(1)) : piece;
   });

@@ -59,7 +59,10 @@ export function line([x1, y1], [x2, y2], classes) {
 }
 
 export function number(value, digits = 2) {
-  return value.toFixed(digits).replace(/^-(0\.?0*)$/, "$1").replace("-", "−");
+  return value
+    .toFixed(digits)
+    .replace(/^-(0\.?0*)$/, "$1")
+    .replace("-", "−");
 }
 
 export function percent(share) {

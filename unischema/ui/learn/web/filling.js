@@ -1,5 +1,16 @@
 // Steps 1, 2, 4b and 5: the whole matrix, with something new in its cells each time.
-import { button, cellName, choice, dotProduct, epochPlayer, math, note, player, prose, truthSwitch } from "./controls.js";
+import {
+  button,
+  cellName,
+  choice,
+  dotProduct,
+  epochPlayer,
+  math,
+  note,
+  player,
+  prose,
+  truthSwitch,
+} from "./controls.js";
 import { between, clamp, h, number } from "./dom.js";
 import { FIRST_CELL, sameCell, shaded, wideMatrix } from "./matrix.js";
 
@@ -11,7 +22,11 @@ export function sourcesScene(view) {
     const source = sources.findIndex(({ cell }) => sameCell(cell, [row, column]));
     const arrives = source < 0 ? sources.length - 1 + (row + 1) / scene.pairs.length : source;
     const hasCome = view.clock.time >= arrives;
-    return { hidden: !hasCome, words: frame === sources.length ? "?" : "", ring: source >= 0 && hasCome && "source" };
+    return {
+      hidden: !hasCome,
+      words: frame === sources.length ? "?" : "",
+      ring: source >= 0 && hasCome && "source",
+    };
   };
   const card = ({ cell, sentence }, index) => {
     const [subject, object] = scene.pairs[cell[0]].map((name) => [name, `*${name}*`]);
@@ -19,12 +34,17 @@ export function sourcesScene(view) {
       ? `“${sentence.replace(...subject).replace(...object)}”`
       : `KB: ${subject[1]} | ${scene.relations[cell[1]]} | ${object[1]}`;
     const classes = `card ${sentence ? "text" : "kb"} ${index > frame ? "later" : ""}`;
-    return button(prose(words), () => view.select(cell), sameCell(selected, cell), { class: classes });
+    return button(prose(words), () => view.select(cell), sameCell(selected, cell), {
+      class: classes,
+    });
   };
   const isFact = scene.observed[selected[0]][selected[1]];
   return {
     picture: wideMatrix(view, { look, selected, act: view.select }, ""),
-    controls: [player(view, frame < sources.length ? `Fact ${frame + 1}` : "All facts"), truthSwitch(view)],
+    controls: [
+      player(view, frame < sources.length ? `Fact ${frame + 1}` : "All facts"),
+      truthSwitch(view),
+    ],
     formula: [
       sources.map(card),
       note(cellName(scene, selected)),
@@ -37,7 +57,8 @@ export function fillingScene(view) {
   const { scene, frame } = view;
   const selected = view.cell ?? FIRST_CELL;
   const standing = between(scene.standing, view.clock.time);
-  const look = (row, column) => shaded(scene, standing[row][column], scene.scores[frame][row][column]);
+  const look = (row, column) =>
+    shaded(scene, standing[row][column], scene.scores[frame][row][column]);
   const inferred = scene.true.flatMap((truths, row) =>
     truths.filter((_, column) => !scene.observed[row][column] && look(row, column).inferred),
   );
@@ -73,7 +94,9 @@ export function likelihoodScene(view) {
     formula: [
       math(objectives[negatives] ?? `max Σ log σ(θ⁺) + ${negatives} × log σ(−θ⁻)`),
       math(`*${scene.called[frame]}* of ${empty} empty cells called true`, "result"),
-      note("θ⁺ scores a fact, and θ⁻ a sampled empty cell. Every run starts from the same small positive vectors."),
+      note(
+        "θ⁺ scores a fact, and θ⁻ a sampled empty cell. Every run starts from the same small positive vectors.",
+      ),
     ],
   };
 }
@@ -101,11 +124,16 @@ export function componentsScene(view) {
     const components = letters.filter((other) => isOn(other) !== (other === letter)).join("");
     // The last one cannot go off, so its switch hands over to the next.
     const next = components || letters[(letters.indexOf(letter) + 1) % letters.length];
-    return button(COMPONENT_NAMES[letter], () => view.set({ components: next }), isOn(letter), { class: letter });
+    return button(COMPONENT_NAMES[letter], () => view.set({ components: next }), isOn(letter), {
+      class: letter,
+    });
   };
   const trained = Object.keys(scene.shares);
   const models = [...new Set([...letters, trained.join("")])];
-  const alone = (model) => button(model, () => view.set({ components: model }), model === trained.join(""), { class: model });
+  const alone = (model) =>
+    button(model, () => view.set({ components: model }), model === trained.join(""), {
+      class: model,
+    });
   const verdict = (found) => h("td.mark", { class: String(found) }, found ? "✓" : "✗");
   const caseRow = (cell, index) =>
     h(
@@ -114,17 +142,29 @@ export function componentsScene(view) {
       h("th", {}, scene.pairs[cell[0]].join(", ")),
       models.map((model) => verdict(scene.finds[model][index])),
     );
-  const clue = trained.length > 1 ? TOGETHER : CLUES[scene.cases.findIndex((cell) => sameCell(cell, selected))];
+  const clue =
+    trained.length > 1
+      ? TOGETHER
+      : CLUES[scene.cases.findIndex((cell) => sameCell(cell, selected))];
   const terms = trained.map((letter) => number(scene.shares[letter][row][column]));
   const sum = terms.length > 1 ? `${terms.join(" + ").replaceAll("+ −", "− ")} = ` : "";
   return {
-    picture: wideMatrix(view, { look, selected, act: view.select, point: false }, "inferred, with its score"),
+    picture: wideMatrix(
+      view,
+      { look, selected, act: view.select, point: false },
+      "inferred, with its score",
+    ),
     controls: [letters.map(toggle), h("span.space", {}), truthSwitch(view)],
     formula: [
       h(
         "table",
         {},
-        h("tr", {}, h("th.quiet", {}, "Finds it, above all false cells?"), models.map((model) => h("td", {}, alone(model)))),
+        h(
+          "tr",
+          {},
+          h("th.quiet", {}, "Finds it, above all false cells?"),
+          models.map((model) => h("td", {}, alone(model))),
+        ),
         scene.cases.map(caseRow),
       ),
       note(cellName(scene, selected)),

@@ -10,8 +10,8 @@ const lastEpoch = (scene) => scene.epochs.length - 1;
 // `pace` is in frames a second. A change in `replayOn` starts again; any other shows the end.
 const SCENES = {
   1: { draw: sourcesScene, last: (scene) => scene.sources.length, pace: 0.7 },
-  2: { draw: fillingScene, last: lastEpoch, pace: 9 },
-  3: { draw: vectorsScene, last: lastEpoch, pace: 6, replayOn: "seed" },
+  2: { draw: fillingScene, last: lastEpoch, pace: 6 },
+  3: { draw: vectorsScene, last: lastEpoch, pace: 4, replayOn: "seed" },
   4: { draw: stepScene, last: () => PHASES.length - 1, pace: 0.5, replayOn: "draw" },
   "4b": { draw: likelihoodScene, last: lastEpoch, pace: 9 },
   5: { draw: componentsScene },
@@ -19,7 +19,12 @@ const SCENES = {
   7: { draw: decisionsScene },
   8: { draw: familyScene, last: lastEpoch, pace: 2.5 },
 };
-const SETTINGS = { dim: "Dimensions", epochs: "Epochs", step_size: "Step size", penalty: "Penalty" };
+const SETTINGS = {
+  dim: "Dimensions",
+  epochs: "Epochs",
+  step_size: "Step size",
+  penalty: "Penalty",
+};
 
 class Lesson {
   clock = { time: 0, last: 0, playing: false };
@@ -33,7 +38,8 @@ class Lesson {
     const before = this.data;
     Object.assign(this, { data, send, options: data.options });
     // While a later request is on its way, the controls keep what the visitor chose.
-    if (!before || data.answered >= this.asked) [this.values, this.asked] = [data.values, data.answered];
+    if (!before || data.answered >= this.asked)
+      [this.values, this.asked] = [data.values, data.answered];
     if (data.scene !== before?.scene) this.scene = JSON.parse(data.scene);
     const { last, replayOn } = (this.kind = SCENES[data.values.step]);
     const changed = (name) => data.values[name] !== before?.values[name];
@@ -92,7 +98,8 @@ class Lesson {
     const { clock } = this;
     const began = performance.now();
     const tick = () => {
-      const passed = playing && clock.last ? ((performance.now() - began) / 1000) * this.kind.pace : 0;
+      const passed =
+        playing && clock.last ? ((performance.now() - began) / 1000) * this.kind.pace : 0;
       clock.time = Math.min(clock.last, time + passed);
       clock.playing = playing && clock.time < clock.last;
       this.render();
@@ -106,13 +113,25 @@ class Lesson {
     const step = steps.find(({ key }) => key === values.step);
     const { picture, controls, formula } = this.scene ? this.kind.draw(this) : {};
     const tab = ({ key, tab }) =>
-      button([h("b", {}, key), h("span", {}, tab)], () => this.set({ step: key, cell: "", truth: 0 }), key === this.values.step, {
-        "aria-label": `${key} ${tab}`,
-      });
+      button(
+        [h("b", {}, key), h("span", {}, tab)],
+        () => this.set({ step: key, cell: "", truth: 0 }),
+        key === this.values.step,
+        {
+          "aria-label": `${key} ${tab}`,
+        },
+      );
     const page = h(
       "div.lesson",
       { "data-step": step.key, "aria-busy": answered < this.asked },
-      h("nav", {}, steps.map(tab), h("span.space", {}), this.settings(), button("Reset", () => this.reset())),
+      h(
+        "nav",
+        {},
+        steps.map(tab),
+        h("span.space", {}),
+        this.settings(),
+        button("Reset", () => this.reset()),
+      ),
       h(
         "figure",
         {},
@@ -151,7 +170,11 @@ class Lesson {
         {},
         h("label.choice", {}, h("span", {}, "Seed"), seed),
         Object.entries(SETTINGS).map(([name, title]) => choice(this, name, title)),
-        h("div.note", {}, "Steps 3 and 4 always have two dimensions, step 7 takes only the seed, and step 8 sets its own epochs. The address of this page holds it all."),
+        h(
+          "div.note",
+          {},
+          "Steps 3 and 4 always have two dimensions, step 7 takes only the seed, and step 8 sets its own epochs. The address of this page holds it all.",
+        ),
       ),
     );
   }

@@ -29,9 +29,13 @@ export function rowLabels(scene, { left, top, height }, marked = []) {
 export function headings(scene, box) {
   const heading = (name, column) => {
     const x = columnLeft(scene, box, column) + box.width / 2 - 1;
-    const lines = name.startsWith("X") ? ["X", ...name.match(/^X (.+) (\S+ Y)$/).slice(1)] : name.split(/ (?=\S+$)/);
+    const lines = name.startsWith("X")
+      ? ["X", ...name.match(/^X (.+) (\S+ Y)$/).slice(1)]
+      : name.split(/ (?=\S+$)/);
     const y = (index) => box.top - 9 - 13 * (lines.length - 1 - index);
-    return lines.map((words, i) => label(x, y(i), words, `middle heading ${kindOf(scene, column)}`));
+    return lines.map((words, i) =>
+      label(x, y(i), words, `middle heading ${kindOf(scene, column)}`),
+    );
   };
   const firstKb = columnLeft(scene, box, scene.isKb.indexOf(1));
   return [
@@ -79,13 +83,21 @@ export function cells(view, box, { look, act, selected, point = true, columns })
         transform: `translate(${columnLeft(scene, box, column)} ${box.top + row * box.height})`,
         "data-cell": cell.join("."),
         onclick: () => act(cell),
-        onpointermove: point ? () => sameCell(selected, cell) || view.show({ cell: cell.join(".") }) : null,
+        onpointermove: point
+          ? () => sameCell(selected, cell) || view.show({ cell: cell.join(".") })
+          : null,
       },
       h("rect.ground", size),
       h("rect.shade", { ...size, "fill-opacity": observed ? 0 : (0.55 * shade).toFixed(2) }),
       observed && h("circle", { cx: middle[0], cy: middle[1], r: isRoomy ? 3.5 : 2 }),
       !observed && isRoomy && label(middle[0] - (verdict ? 5 : 0), middle[1], words, "middle"),
-      verdict && label(isRoomy ? size.width - 7 : middle[0], middle[1], isTrue ? "✓" : "✗", `middle mark ${verdict}`),
+      verdict &&
+        label(
+          isRoomy ? size.width - 7 : middle[0],
+          middle[1],
+          isTrue ? "✓" : "✗",
+          `middle mark ${verdict}`,
+        ),
       view.edits.includes(cell.join(".")) && h("path.edited", { d: "M0 0h9L0 9z" }),
       ring && h("rect.ring", { ...size, class: ring }),
       sameCell(selected, cell) && h("rect.selected", size),
@@ -94,13 +106,16 @@ export function cells(view, box, { look, act, selected, point = true, columns })
 
   function onkeydown(event) {
     const [from, move] = [selected ?? [0, 0], ARROW_KEYS[event.key]];
-    if (move) view.show({ cell: from.map((at, i) => clamp(at + move[i], 0, shape[i] - 1)).join(".") });
+    if (move)
+      view.show({ cell: from.map((at, i) => clamp(at + move[i], 0, shape[i] - 1)).join(".") });
     else if (event.key === "Enter") act(from);
     else return;
     event.preventDefault();
   }
 
-  const grid = scene.pairs.map((_, row) => Array.from({ length: shape[1] }, (_, column) => draw(row, column)));
+  const grid = scene.pairs.map((_, row) =>
+    Array.from({ length: shape[1] }, (_, column) => draw(row, column)),
+  );
   const hint = "The matrix. Arrow keys choose a cell, and Enter clicks it.";
   return h("g.matrix", { tabindex: 0, role: "application", "aria-label": hint, onkeydown }, grid);
 }
@@ -111,7 +126,8 @@ export function legend(view, inferred = "inferred") {
       "g.cell.key",
       { class: classes, transform: `translate(${x} 509)` },
       h("rect.ground", { width: 22, height: 16, rx: 3 }),
-      classes === "inferred" && h("rect.shade", { width: 22, height: 16, rx: 3, "fill-opacity": 0.45 }),
+      classes === "inferred" &&
+        h("rect.shade", { width: 22, height: 16, rx: 3, "fill-opacity": 0.45 }),
       classes.startsWith("observed") && h("circle", { cx: 11, cy: 8, r: 3 }),
       label(27, 8, words, "quiet"),
     );
@@ -120,7 +136,10 @@ export function legend(view, inferred = "inferred") {
     key(198, "observed kb", "observed"),
     key(296, "empty", "unknown"),
     inferred && key(394, "inferred", inferred),
-    view.truth && [label(590, 517, "✓ true", "mark true"), label(642, 517, "✗ false", "mark false")],
+    view.truth && [
+      label(590, 517, "✓ true", "mark true"),
+      label(642, 517, "✗ false", "mark false"),
+    ],
   ];
 }
 

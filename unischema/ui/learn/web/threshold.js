@@ -24,7 +24,11 @@ function chart(left, title, xTitle) {
 }
 
 function reliabilityChart(view) {
-  const [frame, place] = chart(48, "How many cells are really true?", "The number that the model gives them");
+  const [frame, place] = chart(
+    48,
+    "How many cells are really true?",
+    "The number that the model gives them",
+  );
   const curve = ([measure, name], index) => {
     const points = view.scene[measure].reliability.map(([claimed, share]) => place(claimed, share));
     const classes = `${measure} ${measure === view.values.measure ? "" : "later"}`;
@@ -45,9 +49,15 @@ function reliabilityChart(view) {
 }
 
 function tradeChart(view, trade, at) {
-  const [frame, place] = chart(408, "What does a threshold trade?", `Threshold on ${view.values.measure === "raw" ? "σ(θ)" : "the calibrated probability"}`);
+  const [frame, place] = chart(
+    408,
+    "What does a threshold trade?",
+    `Threshold on ${view.values.measure === "raw" ? "σ(θ)" : "the calibrated probability"}`,
+  );
   const curve = (name) => {
-    const points = trade.threshold.map((x, i) => place(x, trade[name][i])).filter((_, i) => trade.kept[i]);
+    const points = trade.threshold
+      .map((x, i) => place(x, trade[name][i]))
+      .filter((_, i) => trade.kept[i]);
     const [cx, cy] = place(trade.threshold[at], trade[name][at]);
     const isUpper = name === (trade.precision[at] > trade.recall[at] ? "precision" : "recall");
     return h(
@@ -55,7 +65,12 @@ function tradeChart(view, trade, at) {
       { class: name },
       h("polyline.curve", { points: points.join(" ") }),
       h("circle", { cx, cy, r: 6 }),
-      label(cx + (at > 60 ? -10 : 10), cy + (isUpper && cy > CHART.top + 20 ? -13 : 15), name, `strong halo ${at > 60 ? "end" : ""}`),
+      label(
+        cx + (at > 60 ? -10 : 10),
+        cy + (isUpper && cy > CHART.top + 20 ? -13 : 15),
+        name,
+        `strong halo ${at > 60 ? "end" : ""}`,
+      ),
     );
   };
   const pointed = (event) => {
@@ -97,7 +112,9 @@ export function decisionsScene(view) {
   const [kept, right] = [trade.kept[at], trade.right[at]];
   const ratio = (name, whole) => {
     const share = whole ? percent(trade[name][at]) : "none kept";
-    return math(`${name} = ${right.toLocaleString("en")} / ${whole.toLocaleString("en")} = *${share}*`);
+    return math(
+      `${name} = ${right.toLocaleString("en")} / ${whole.toLocaleString("en")} = *${share}*`,
+    );
   };
   return {
     picture: [
@@ -109,7 +126,10 @@ export function decisionsScene(view) {
         ["True, but missed", all - right, "missed"],
       ]),
     ],
-    controls: [choice(view, "measure", "Number", MEASURES), slider(view, "threshold", "Threshold", 0.99)],
+    controls: [
+      choice(view, "measure", "Number", MEASURES),
+      slider(view, "threshold", "Threshold", 0.99),
+    ],
     formula: [
       math(`keep if ${measure === "raw" ? "σ(θ)" : "σ(s θ + b_{r})"} ≥ *${number(+threshold)}*`),
       ratio("precision", kept),

@@ -1,36 +1,66 @@
 // Steps 3 and 4: model F in the plane, beside a narrow matrix.
-import { button, cellName, dotProduct, epochPlayer, math, note, player, vector } from "./controls.js";
+import {
+  button,
+  cellName,
+  dotProduct,
+  epochPlayer,
+  math,
+  note,
+  player,
+  vector,
+} from "./controls.js";
 import { between, clamp, h, label, line, number } from "./dom.js";
-import { FIRST_CELL, NARROW, cells, kindOf, rowLabels, sameCell, shaded, slantedHeadings } from "./matrix.js";
+import {
+  FIRST_CELL,
+  NARROW,
+  cells,
+  kindOf,
+  rowLabels,
+  sameCell,
+  shaded,
+  slantedHeadings,
+} from "./matrix.js";
 
 const PLANE = { x: 510, y: 300, radius: 186 };
-const ORIGIN = [PLANE.x, PLANE.y];
+const ZERO = [0, 0];
 const LABEL_HEIGHT = 15;
 
-// The function that places a vector, at a scale at which all of `vectors` fit.
+// The function that places a vector, so that the origin and all of `vectors` fill the plane.
 function planeFor(vectors) {
-  const scale = (0.84 * PLANE.radius) / Math.max(0.1, ...vectors.flat().map(Math.abs));
-  return ([x, y]) => [PLANE.x + scale * x, PLANE.y - scale * y];
+  const [[left, right], [bottom, top]] = [0, 1].map((axis) => {
+    const values = vectors.map((vector) => vector[axis]);
+    return [Math.min(0, ...values), Math.max(0, ...values)];
+  });
+  const scale = (1.6 * PLANE.radius) / Math.max(0.1, right - left, top - bottom);
+  return ([x, y]) => [
+    PLANE.x + scale * (x - (left + right) / 2),
+    PLANE.y - scale * (y - (bottom + top) / 2),
+  ];
 }
 
-function axes() {
-  const { x, y, radius } = PLANE;
+function axes(place) {
+  const { x, radius } = PLANE;
+  const origin = place(ZERO);
   return [
     h("rect.plane", { x: x - radius, y: NARROW.top, width: 2 * radius, height: 398, rx: 6 }),
-    line([x - radius, y], [x + radius, y], "axis"),
-    line([x, NARROW.top], [x, NARROW.top + 398], "axis"),
+    line([x - radius, origin[1]], [x + radius, origin[1]], "axis"),
+    line([origin[0], NARROW.top], [origin[0], NARROW.top + 398], "axis"),
   ];
 }
 
 function arrow(from, to, classes, onclick) {
   const [dx, dy] = [to[0] - from[0], to[1] - from[1]];
   const turn = `translate(${to}) rotate(${(Math.atan2(dy, dx) * 180) / Math.PI})`;
-  const head = h("path", { d: "M2 0l-10 4.5v-9z", transform: `${turn} scale(${clamp(Math.hypot(dx, dy) / 14)})` });
+  const head = h("path", {
+    d: "M2 0l-10 4.5v-9z",
+    transform: `${turn} scale(${clamp(Math.hypot(dx, dy) / 14)})`,
+  });
   return h("g.arrow", { class: classes, onclick }, line(from, to, ""), head);
 }
 
-// Labels {at, words, classes, onclick} beside their points, moved outwards until none overlaps.
-function spreadLabels(labels) {
+// Labels {at, words, classes, onclick} beside their points, moved outwards until they cover
+// neither one another nor the `spots`.
+function spreadLabels(labels, spots) {
   const placed = labels.map((item) => {
     const half = 3.2 * item.words.length;
     const x = item.at[0] + Math.sign(item.at[0] - PLANE.x) * (half + 6);
@@ -38,15 +68,20 @@ function spreadLabels(labels) {
     const y = item.at[1] + (item.at[1] < PLANE.y ? -17 : 17);
     return { ...item, half, x: clamp(x, PLANE.x - room, PLANE.x + room), y };
   });
-  const settled = [];
-  for (const item of [...placed].sort((a, b) => Math.abs(a.y - PLANE.y) - Math.abs(b.y - PLANE.y))) {
+  const settled = spots.map(([x, y]) => ({ x, y, half: 5 }));
+  for (const item of [...placed].sort(
+    (a, b) => Math.abs(a.y - PLANE.y) - Math.abs(b.y - PLANE.y),
+  )) {
     const hits = (other) =>
-      Math.abs(other.x - item.x) < other.half + item.half && Math.abs(other.y - item.y) < LABEL_HEIGHT;
+      Math.abs(other.x - item.x) < other.half + item.half &&
+      Math.abs(other.y - item.y) < LABEL_HEIGHT;
     const away = item.y < PLANE.y ? -1 : 1;
     while (settled.some(hits)) item.y += away;
     settled.push(item);
   }
-  return placed.map(({ x, y, words, classes, onclick }) => label(x, y, words, `middle halo ${classes}`, { onclick }));
+  return placed.map(({ x, y, words, classes, onclick }) =>
+    label(x, y, words, `middle halo ${classes}`, { onclick }),
+  );
 }
 
 function narrowMatrix(view, marked, options) {
@@ -61,21 +96,30 @@ function narrowMatrix(view, marked, options) {
 function shadow(place, a, v) {
   const along = (a[0] * v[0] + a[1] * v[1]) / (a[0] ** 2 + a[1] ** 2 || 1);
   const foot = place(a.map((x) => x * along));
-  return [line(ORIGIN, foot, "shadow"), line(place(v), foot, "drop")];
+  return [line(place(ZERO), foot, "shadow"), line(place(v), foot, "drop")];
 }
 
 export function vectorsScene(view) {
   const { scene, frame } = view;
   const selected = view.cell ?? FIRST_CELL;
   const [row, column] = selected;
-  const [a, v, standing] = [scene.a, scene.v, scene.standing].map((frames) => between(frames, view.clock.time));
+  const [a, v, standing] = [scene.a, scene.v, scene.standing].map((frames) =>
+    between(frames, view.clock.time),
+  );
   const place = planeFor([...scene.a.flat(), ...scene.v.flat()]);
   const pick = (other) => () => view.select([row, other]);
   const relationClasses = (other) => `${kindOf(scene, other)} ${other === column ? "strong" : ""}`;
   const point = (at, other) => {
     const [cx, cy] = place(at);
-    const classes = other === row ? "strong" : scene.observed[other][column] ? kindOf(scene, column) : "";
-    const attributes = { cx, cy, r: other === row ? 7 : 5, class: classes, onclick: () => view.select([other, column]) };
+    const classes =
+      other === row ? "strong" : scene.observed[other][column] ? kindOf(scene, column) : "";
+    const attributes = {
+      cx,
+      cy,
+      r: other === row ? 7 : 5,
+      class: classes,
+      onclick: () => view.select([other, column]),
+    };
     return h("circle.pair", attributes, h("title", {}, scene.pairs[other].join(", ")));
   };
   const names = a.map((at, other) => ({
@@ -84,14 +128,22 @@ export function vectorsScene(view) {
     classes: relationClasses(other),
     onclick: pick(other),
   }));
-  const [aLength, score] = [Math.hypot(...scene.a[frame][column]), scene.scores[frame][row][column]];
+  names.push({ at: place(v[row]), words: scene.pairs[row].join(", "), classes: "strong" });
+  const [aLength, score] = [
+    Math.hypot(...scene.a[frame][column]),
+    scene.scores[frame][row][column],
+  ];
   return {
     picture: [
-      narrowMatrix(view, [row], { look: (r, c) => shaded(scene, standing[r][c]), selected, act: view.select }),
-      axes(),
+      narrowMatrix(view, [row], {
+        look: (r, c) => shaded(scene, standing[r][c]),
+        selected,
+        act: view.select,
+      }),
+      axes(place),
       shadow(place, a[column], v[row]),
-      a.map((at, other) => arrow(ORIGIN, place(at), relationClasses(other), pick(other))),
-      spreadLabels([...names, { at: place(v[row]), words: scene.pairs[row].join(", "), classes: "strong" }]),
+      a.map((at, other) => arrow(place(ZERO), place(at), relationClasses(other), pick(other))),
+      spreadLabels(names, view.clock.playing ? [] : v.map(place)), // dodging moving points would jitter
       v.map(point),
       label(PLANE.x, 517, "Coloured points have the chosen relation as a fact.", "middle quiet"),
     ],
@@ -100,7 +152,9 @@ export function vectorsScene(view) {
       note(cellName(scene, selected)),
       math("θ_{r,t} = a_{r} · v_{t}"),
       dotProduct(scene, frame, selected),
-      note(`That is the arrow's length, ${number(aLength)}, times the point's purple shadow on it, ${number(score / (aLength || 1))}.`),
+      note(
+        `That is the arrow's length, ${number(aLength)}, times the point's purple shadow on it, ${number(score / (aLength || 1))}.`,
+      ),
     ],
   };
 }
@@ -115,11 +169,20 @@ export function stepScene(view) {
   const kind = kindOf(scene, fact[1]);
   const shown = frame ? [0, 1, 2] : [0, 1];
   const classes = [kind, "true", "false"];
-  const words = [`a: ${scene.relations[fact[1]]}`, `v⁺: ${scene.pairs[fact[0]].join(", ")}`, `v⁻: ${scene.pairs[sampled[0]].join(", ")}`];
-  const point = (i) => h("circle.pair", { cx: place(now[i])[0], cy: place(now[i])[1], r: 7, class: classes[i] });
-  const look = (...cell) => ({ ring: sameCell(fact, cell) ? "true" : frame && sameCell(sampled, cell) && "false" });
+  const words = [
+    `a: ${scene.relations[fact[1]]}`,
+    `v⁺: ${scene.pairs[fact[0]].join(", ")}`,
+    `v⁻: ${scene.pairs[sampled[0]].join(", ")}`,
+  ];
+  const point = (i) =>
+    h("circle.pair", { cx: place(now[i])[0], cy: place(now[i])[1], r: 7, class: classes[i] });
+  const name = (i) => ({ at: place(before[i]), words: words[i], classes: `${classes[i]} strong` });
+  const look = (...cell) => ({
+    ring: sameCell(fact, cell) ? "true" : frame && sameCell(sampled, cell) && "false",
+  });
   const moved = (i) => vector(after[i].map((x, k) => x - before[i][k]));
-  const gap = (when) => `${number(scores[when][0])} − ${number(scores[when][1]).replace(/^−.*/, "($&)")} = *${number(scores[when][0] - scores[when][1])}*`;
+  const gap = (when) =>
+    `${number(scores[when][0])} − ${number(scores[when][1]).replace(/^−.*/, "($&)")} = *${number(scores[when][0] - scores[when][1])}*`;
   const lines = [
     [note(`Fact t⁺: ${cellName(scene, fact)}`)],
     [note(`Empty t⁻: ${scene.pairs[sampled[0]].join(", ")}`)],
@@ -136,16 +199,21 @@ export function stepScene(view) {
   const act = ([row, column]) => scene.observed[row][column] && again({ cell: `${row}.${column}` });
   return {
     picture: [
-      narrowMatrix(view, frame ? [fact[0], sampled[0]] : [fact[0]], { look, act, selected: view.cell }),
-      axes(),
-      frame >= 2 && [1, 2].map((i) => shadow(place, now[0], now[i])[1]),
-      frame >= 2 && line(...[-1, 1].map((side) => planeFor([now[0]])(now[0].map((x) => side * x))), "axis"),
-      arrow(ORIGIN, place(now[0]), `${kind} strong`),
+      narrowMatrix(view, frame ? [fact[0], sampled[0]] : [fact[0]], {
+        look,
+        act,
+        selected: view.cell,
+      }),
+      axes(place),
+      frame >= 2 && [1, 2].map((i) => h("g.thin", {}, shadow(place, now[0], now[i]))),
+      arrow(place(ZERO), place(now[0]), `${kind} strong`),
       shown.slice(1).map(point),
       frame >= 3 && shown.map((i) => arrow(place(before[i]), place(after[i]), "gradient")),
-      spreadLabels(shown.map((i) => ({ at: place(after[i]), words: words[i], classes: `${classes[i]} strong` }))),
+      spreadLabels(shown.map(name), [...before, ...after].map(place)),
     ],
     controls: [player(view, PHASES[frame]), button("Draw again", () => again({ cell: "" }))],
-    formula: lines.map((some, phase) => h("div.phase", { class: phase > frame ? "later" : phase === frame ? "now" : "" }, some)),
+    formula: lines.map((some, phase) =>
+      h("div.phase", { class: phase > frame ? "later" : phase === frame ? "now" : "" }, some),
+    ),
   };
 }
