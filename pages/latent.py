@@ -6,7 +6,7 @@ from unischema.analysis.topics import has_topics
 from unischema.ui import session, widgets
 from unischema.ui.latent import implications, neighbours, topics
 
-title, tabs = st.columns([1, 3], vertical_alignment="center")
+title, tabs = st.columns([1, 3])
 title.title("Latent space")
 _, model = session.need_run()
 views = {"Neighbours": neighbours.show, "Implications": implications.show}

@@ -107,3 +107,9 @@ def test_a_topic_lists_pairs_that_have_its_relations(model_of):
         assert len(table.merge(topic.pairs[:1]).merge(topic.relations["relation"])) > 0
     with pytest.raises(UnischemaError, match="topics"):
         topics(model_of("F"))
+
+
+def test_a_pattern_is_coloured_by_the_kb_relation_that_it_expresses(model_of):
+    model = model_of("F")
+    ids = model.facts.relations.get_indexer(["X was born in Y", "born in", "X competes with Y"])
+    assert maps.main_relations(space_of(model, "relation"), ids, 5).tolist() == [ids[1], ids[1], -1]

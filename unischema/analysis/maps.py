@@ -20,6 +20,8 @@ MOST_POINTS = 2_000
 """A map draws this many items, the best supported."""
 MOST_EXPORTED = 20_000
 AROUND = 80
+_TELLING_SHARE = 0.05
+"""Two relations that share fewer of the first's pairs may do so by chance."""
 
 
 class Map(NamedTuple):
@@ -86,6 +88,7 @@ def main_relations(space: Space, ids: np.ndarray, most: int) -> np.ndarray:
     facts, counts = space.facts, _relations_of(space, ids)
     if space.what == "relation":
         counts = facts.by_relation[ids] @ facts.matrix
+        counts.data[counts.data < _TELLING_SHARE * facts.support[ids][counts.tocoo().row]] = 0
     if facts.is_kb.any():
         counts = sparse.csr_array(counts * facts.is_kb)
     main = np.where(counts.sum(axis=1) > 0, counts.argmax(axis=1), -1)

@@ -1,6 +1,7 @@
 """Why a fact gets its score. It is one column, so that it fits beside a table."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -9,7 +10,7 @@ from scipy.special import expit
 from unischema.analysis.catalogue import label_of, pair_labels
 from unischema.analysis.explanation import Explanation, explain
 from unischema.model.model import Model
-from unischema.ui import literal, theme
+from unischema.ui import literal, session, theme
 from unischema.ui.explain.text import draw_sentences
 from unischema.ui.explain.waterfall import waterfall
 from unischema.ui.widgets import guard
@@ -28,10 +29,11 @@ def show_explanation(
     """
     patterns = [] if given is None else given["pattern"].dropna().tolist()
     with guard():
-        whole = explain(model, *fact, patterns=patterns)
+        asked = partial(explain, model, *fact, patterns=patterns)
+        whole = session.cached(("explanation", model, tuple(fact), *patterns), asked)
         boxes = {name: f"_use {key} {(*fact, name)!r}" for name in whole.pushes["relation"]}
         without = [name for name, box in boxes.items() if not st.session_state.get(box, True)]
-        why = explain(model, *fact, patterns=patterns, without=without) if without else whole
+        why = asked(without=without) if without else whole
         _score(why, whole if without else None)
         theme.show(waterfall(why.terms), key=f"waterfall-{key}")
         _observed(whole, boxes)
