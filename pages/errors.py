@@ -16,5 +16,5 @@ VIEWS = {
 
 st.title("Errors")
 case = cases.choose(*session.need_run())
-VIEWS[widgets.tabs(list(VIEWS))](case)
 example.show(case)
+VIEWS[widgets.tabs(list(VIEWS))](case)

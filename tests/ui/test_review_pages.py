@@ -152,6 +152,10 @@ def test_from_a_prediction_to_an_export_across_a_restart(serve, visit, trained):
     expect(page.get_by_role("dialog")).to_contain_text("Score θ")
     page.keyboard.press("Escape")
     expect(page.get_by_role("dialog")).to_be_hidden()
+    page.settle()
+    page.get_by_text("Missed facts").click()
+    expect(page.get_by_text(re.compile(r"\d true\. Click one"))).to_be_visible()
+    expect(page.get_by_role("dialog")).to_be_hidden()
     with page.expect_download() as download:
         page.get_by_role("button", name="Report").click()
     assert "&lt;b&gt;odd" in download.value.path().read_text()

@@ -55,8 +55,8 @@ def shared_relations(answers: pd.DataFrame, facts: Facts, top: int = 10) -> pd.D
     """`relation intruders hits hit_rank pairs`: what is most often observed for the pairs.
 
     `answers` are some of `leading`. A pattern with many intruders misleads the model, and one
-    whose hits have a poor median rank is a clue that it has not learnt. For answers of one relation,
-    `taught` counts those of the clue's `pairs` that had the relation in training.
+    whose hits have a poor median rank is a clue that it has not learnt. For answers of one
+    relation, `taught` counts those of the clue's `pairs` that had the relation in training.
     """
     at, relations = Pairs.of_names(facts, answers).observed.nonzero()
     hit = answers["hit"].to_numpy()[at]
@@ -71,7 +71,9 @@ def shared_relations(answers: pd.DataFrame, facts: Facts, top: int = 10) -> pd.D
     table["pairs"] = facts.support[ids]
     asked = facts.relations.get_indexer(pd.Index(answers["relation"].unique()))
     if len(asked) == 1 and asked[0] >= 0:
-        table["taught"] = (facts.by_relation[ids] @ facts.by_relation[asked].T).sum(axis=1)
+        table["taught"] = (facts.by_relation[ids] @ facts.by_relation[asked].T).sum(
+            axis=1, dtype=int
+        )
     return table.reset_index(drop=True)
 
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.special import betaincinv
 
 from unischema.analysis.catalogue import relation_labels
@@ -55,10 +57,12 @@ def with_exact_relations(frame: pd.DataFrame, facts: Facts) -> pd.DataFrame:
 
 def verdicts_of(frame: pd.DataFrame, judgments: pd.DataFrame) -> np.ndarray:
     """One of `VERDICTS` for each fact of `frame`."""
-    judgments = latest(judgments)
-    codes = (~judgments["label"]).astype("Int8").fillna(VERDICTS.index(UNSURE)).to_numpy(int)
-    found = keys_of(judgments).get_indexer(keys_of(frame))
-    return np.array(VERDICTS)[np.r_[codes, VERDICTS.index(UNJUDGED)][found]]
+    false = ~judgments["label"].astype("boolean")
+    codes = false.to_numpy(int, na_value=VERDICTS.index(UNSURE))
+    # Of a fact's judgments Arrow finds the first, so they are searched from the last.
+    found = pc.index_in(pa.array(keys_of(frame)), pa.array(keys_of(judgments)[::-1]))
+    position = np.asarray(found.fill_null(-1))
+    return np.array(VERDICTS)[np.r_[codes[::-1], VERDICTS.index(UNJUDGED)][position]]
 
 
 def is_observed(facts: Facts, frame: pd.DataFrame) -> np.ndarray:

@@ -119,5 +119,5 @@ def _moved(case: Case, graded: dict[str, Graded]) -> None:
     if moved.empty:
         st.caption("No fact moved that way.")
         return
-    fact_table(moved, case.facts, key="moved", before=f"Rank in {before}", after=f"Rank in {after}")
     st.caption(f"{widgets.count(len(moved), 'fact')}, the greatest change first.")
+    fact_table(moved, case.facts, before=f"Rank in {before}", after=f"Rank in {after}")

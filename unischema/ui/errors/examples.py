@@ -46,7 +46,7 @@ def table(case: Case, answers: pd.DataFrame) -> None:
     if answers.empty:
         st.caption("There are none here.")
         return
-    fact_table(answers, case.facts, key="examples")
+    fact_table(answers, case.facts)
     shown = answers["verdict"].head(ROWS)
     true, false = (shown == TRUE).sum(), (shown == FALSE).sum()
     counts = {"true": true, "false": false, "unjudged or unsure": len(shown) - true - false}

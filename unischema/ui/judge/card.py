@@ -14,8 +14,12 @@ from unischema.model.pairs import Pairs
 from unischema.ui import literal, widgets
 from unischema.ui.explain import show_fact
 from unischema.ui.judge.buttons import judge_buttons, store
+from unischema.ui.judge.tables import close_fact, opened_fact
 
 Fact = tuple[str, ...]
+
+OPENED = "queued"
+"""The URL's key for a fact that was clicked in a list of the queue, and so comes first."""
 
 
 def work_through(
@@ -24,14 +28,13 @@ def work_through(
     judgments: pd.DataFrame,
     beside: Callable[[Fact], None],
     summary: str = "",
-    first: Fact | None = None,
 ) -> None:
-    """The next fact with its buttons, and what `beside` draws of it. `first` jumps the queue."""
+    """The next fact with its buttons, and what `beside` draws of it."""
     skipped: set[str] = st.session_state.setdefault("_skipped", set())
     keys, is_open = keys_of(queue), verdicts_of(queue, judgments) == UNJUDGED
     waiting = np.flatnonzero(is_open & ~keys.isin(skipped))
-    if first:
-        waiting = waiting[np.argsort(keys[waiting] != "\t".join(first).rstrip("\t"), kind="stable")]
+    opened = np.flatnonzero(keys == "\t".join(opened_fact(OPENED) or ()).rstrip("\t"))
+    waiting = np.r_[opened, waiting]
     left, right = st.columns([6, 5], gap="medium")
     with left:
         with st.container(border=True, key="card"):
@@ -47,13 +50,10 @@ def work_through(
             else:
                 st.markdown("All of these are judged.")
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button(
-                "Skip",
-                shortcut="S",
-                disabled=not len(waiting),
-                on_click=skipped.update,
-                args=(keys[waiting[:1]].tolist(),),
-            )
+            if len(opened):
+                st.button("Back to the queue", shortcut="S", on_click=close_fact, args=(OPENED,))
+            elif len(waiting):
+                st.button("Skip", shortcut="S", on_click=skipped.add, args=(keys[waiting[0]],))
             _undo()
         done = int((~is_open).sum())
         st.progress(done / len(queue), f"{done:,} of {len(queue):,} judged")

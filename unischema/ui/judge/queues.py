@@ -18,8 +18,8 @@ from unischema.ui import literal, progress, session, widgets
 from unischema.ui.explain import show_explanation, show_sentences
 from unischema.ui.judge import runs
 from unischema.ui.judge.buttons import store
-from unischema.ui.judge.card import Fact, work_through
-from unischema.ui.judge.tables import fact_table, opened_fact
+from unischema.ui.judge.card import OPENED, Fact, work_through
+from unischema.ui.judge.tables import fact_table
 from unischema.ui.predictions.choosing import choice
 
 _POOLED_RELATIONS = 20
@@ -129,9 +129,9 @@ def suspect_facts() -> None:
         show_sentences(facts, fact)
         _examples_of(facts, fact[1])
 
-    work_through(found, facts, judgments, beside, first=opened_fact())
+    work_through(found, facts, judgments, beside)
     listed = found.assign(verdict=verdicts_of(found, judgments))
-    fact_table(listed, facts, key="suspects")
+    fact_table(listed, facts, key=OPENED)
     widgets.downloads(lambda: listed, "suspect facts")
 
 

@@ -47,7 +47,7 @@ def show() -> None:
         text = frame["verdict"] + " " + frame["tag"] + " " + frame["note"] + " " + keys_of(frame)
         frame = frame[text.str.contains(word, case=False, regex=False)]
     if len(frame):
-        fact_table(frame, session.need_facts(), key="judgments")
+        fact_table(frame, session.need_facts())
     st.caption(f"The newest {min(len(frame), ROWS):,} of {len(frame):,}. Click one to change it.")
     if fact := opened_fact():
         _change(fact)

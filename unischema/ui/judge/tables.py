@@ -12,14 +12,17 @@ from unischema.analysis.review.verdicts import fact_at
 from unischema.facts.table import Facts
 from unischema.model.pairs import Pairs
 from unischema.ui import theme, widgets
-from unischema.ui.predictions.choosing import clickable
 
 ROWS, ROWS_IN_VIEW = 200, 9
+_HEIGHT = 353
 _RANKS = ("rank", "before", "after")
 
 
-def fact_table(frame: pd.DataFrame, facts: Facts, *, key: str, **headings: str) -> None:
-    """The first `ROWS` facts, with those of their columns that are worth showing."""
+def fact_table(frame: pd.DataFrame, facts: Facts, *, key: str = "fact", **headings: str) -> None:
+    """The first `ROWS` facts, with those of their columns that are worth showing.
+
+    The URL holds the opened one under `key`.
+    """
     rows = frame.head(ROWS).reset_index(drop=True)
     names = {name: label_of(facts, name) for name in rows["relation"].unique()}
     shown = rows.assign(
@@ -35,29 +38,50 @@ def fact_table(frame: pd.DataFrame, facts: Facts, *, key: str, **headings: str) 
     if "probability" in rows and rows["probability"].isna().all():
         del columns["probability"]
     columns = {name: column for name, column in columns.items() if name in shown}
-    clickable(
-        shown[list(columns)],
-        lambda row: st.query_params.update(fact=widgets.picked_value(*fact_at(rows, row))),
-        key=f"_facts {key}",
-        column_config=columns,
+    # A table remembers its selected cell, so each view gets a table of its own.
+    view = f"_facts {sorted(item for item in st.query_params.items() if item[0] != key)}"
+
+    def open_row(row: int) -> None:
+        st.query_params[key] = widgets.picked_value(*fact_at(rows, row))
+
+    def open_cell() -> None:
+        for row, _ in st.session_state[view]["selection"]["cells"]:
+            open_row(row)
+
+    # Unlike a selected cell, a button answers a second click.
+    button = st.column_config.ButtonColumn(
+        "",
+        width=34,
+        pinned=True,
+        type="tertiary",
+        key=f"{view} button",
+        on_click=lambda: open_row(st.session_state[f"{view} button"]["row"]),
+    )
+    st.dataframe(
+        shown.assign(open=":material/open_in_full:")[["open", *columns]],
+        key=view,
+        on_select=open_cell,
+        selection_mode="single-cell",
+        column_config={"open": button, **columns},
+        hide_index=True,
         placeholder="–",
-        in_view=ROWS_IN_VIEW,
+        height="content" if len(rows) <= ROWS_IN_VIEW else _HEIGHT,
     )
 
 
-def opened_fact() -> tuple[str, ...] | None:
-    names = st.query_params.get("fact", "").split("\t")
+def opened_fact(key: str = "fact") -> tuple[str, ...] | None:
+    names = st.query_params.get(key, "").split("\t")
     return (*names, *[""] * (3 - len(names))) if len(names) > 1 else None
 
 
-def close_fact() -> None:
-    st.query_params.pop("fact", None)
+def close_fact(key: str = "fact") -> None:
+    st.query_params.pop(key, None)
 
 
 def _columns(headings: dict[str, str]) -> dict[str, Any]:
     config = st.column_config
     return {
-        "pair": config.TextColumn("Pair", width=215),
+        "pair": config.TextColumn("Pair", width=200),
         "relation": config.TextColumn("Relation", width=150),
         "verdict": config.MultiselectColumn(
             "Verdict", width=85, options=list(theme.LABELS), color=list(theme.LABELS.values())
