@@ -54,10 +54,11 @@ def test_unclear_columns_are_asked_for(open_page):
     app.text_area[0].set_value("subject,object,how,why\nOslo,Norway,capital of,law")
     press(app, "Load").finish_jobs()
     assert app.workspace.datasets() == []
-    for box, role in zip(app.main.selectbox, ("subject", "object", "relation", "-"), strict=True):
-        box.set_value(role)
+    assert [box.value for box in app.main.selectbox] == ["subject", "object", "relation", "-"]
+    app.main.selectbox[2].set_value("-")
+    app.main.selectbox[3].set_value("relation")
     press(app, "Load with these columns").finish_jobs()
-    assert list(app.workspace.facts(app.workspace.current_dataset().id).relations) == ["capital of"]
+    assert list(app.workspace.facts(app.workspace.current_dataset().id).relations) == ["law"]
 
 
 def test_nothing_pasted_is_a_plain_message(open_page):

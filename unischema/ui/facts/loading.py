@@ -17,6 +17,7 @@ Named = dict[str, str | list[str]]
 """The roles of columns, by the name of their table."""
 
 _KEY = "loading"
+_MOST_COLUMNS = 40
 _SKIP = ROLES[-1]
 
 
@@ -79,6 +80,13 @@ def status() -> None:
         finish()
 
 
+def _guesses(preview: pd.DataFrame) -> dict[str, str]:
+    """Each column's role: what its heading says, or else the next that a fact still lacks."""
+    words = {heading: heading.lower() for heading in preview.columns[:_MOST_COLUMNS]}
+    lacking = (role for role in ROLES[:3] if role not in words.values())
+    return {name: word if word in ROLES else next(lacking, _SKIP) for name, word in words.items()}
+
+
 def _ask(question: _Question) -> None:
     with st.container(border=True):
         st.subheader("What does each column hold?")
@@ -87,14 +95,14 @@ def _ask(question: _Question) -> None:
         with st.container(horizontal=True):
             roles = [
                 st.selectbox(
-                    literal.sentence(str(heading)),
+                    literal.sentence(heading),
                     ROLES,
-                    index=at if at < 3 else ROLES.index(_SKIP),
+                    index=ROLES.index(guess),
                     format_func=lambda role: "(leave out)" if role == _SKIP else role,
                     key=f"role {question.source} {at}",
                     width=150,
                 )
-                for at, heading in enumerate(question.preview.columns[:40])
+                for at, (heading, guess) in enumerate(_guesses(question.preview).items())
             ]
         with st.container(horizontal=True):
             if st.button("Load with these columns", type="primary"):

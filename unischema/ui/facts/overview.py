@@ -120,6 +120,7 @@ def _relations(table: pd.DataFrame) -> go.Figure:
         hoverinfo="text",
         texttemplate="%{x:,}",
         textposition="auto",
+        textangle=0,
     )
     names = _ticks(table["label"], 28) | {"autorange": "reversed"}
     return go.Figure(bars, {"yaxis": names, "xaxis": {"visible": False}})

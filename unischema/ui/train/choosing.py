@@ -54,7 +54,7 @@ def start_row(dataset: Dataset, draft: Draft) -> None:
             persist_state="session",
             help="The run learns from the true and the false ones, and is never evaluated on them.",
         )
-        about = PRESETS[draft.preset].sentence if draft.preset else ""
+        about = PRESETS[draft.preset].sentence if draft.preset else _changes(draft)
         st.caption(f"The score is the sum **θ = {' + '.join(draft.letters) or '?'}**. {about}")
     if problem:
         st.warning(literal.sentence(problem))
@@ -68,6 +68,12 @@ def start_row(dataset: Dataset, draft: Draft) -> None:
             session.start_training(settings, judgments.frame() if learns else None)
             widgets.open_tab("Results")
             st.rerun()
+
+
+def _changes(draft: Draft) -> str:
+    """The expert settings in force, which are otherwise folded away."""
+    changed = {name: value for name, value in draft.values.items() if name != "components"}
+    return " ".join(f"{ABOUT[name]['title']}: {value}." for name, value in changed.items())
 
 
 def components(draft: Draft) -> None:
@@ -104,14 +110,10 @@ def _component(draft: Draft, letters: str, component: Component) -> None:
 
 
 def expert_settings(draft: Draft) -> None:
-    changed = [ABOUT[name]["title"] for name in draft.values if name != "components"]
     with st.expander("Expert settings", key="expert", on_change="rerun") as folded:
         if not folded.open:
             return
-        st.caption(
-            "An empty field is chosen to suit the facts."
-            + f" Set here: {', '.join(changed)}." * bool(changed)
-        )
+        st.caption("An empty field is chosen to suit the facts.")
         names = [name for name in ABOUT if name != "components"]
         for place, name in enumerate(names):
             if place % _PER_ROW == 0:
