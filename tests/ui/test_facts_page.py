@@ -16,7 +16,7 @@ Lima,path#nsubjpass|<-nsubjpass<-bear->prep->in->pobj->|pobj,Peru,1
 Bergen,capital of,Norway,0
 ,capital of,Chile,1
 """
-MARKUP = ["**bold**", "<b>tag</b>", "$a_b$", "![x](http://pictures.invalid/x.png)", "=1+1", "%{x}"]
+MARKUP = ["**bold**", "<b>tag</b>", "$a_b$", "![x](/picture.png)", "=1+1", "%{x}"]
 
 
 def press(app, label):
@@ -124,7 +124,7 @@ def test_names_stay_literal_and_deleting_asks_first(serve, visit):
 
     page.get_by_role("tab", name="Overview").click()
     for name in MARKUP:
-        expect(page.locator(".st-key-corner .ytick", has_text=name[:30])).to_have_count(1)
+        expect(page.locator(".st-key-corner .ytick", has_text=name)).to_have_count(1)
     page.get_by_role("button", name="Download").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV").click()

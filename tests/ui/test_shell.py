@@ -1,5 +1,6 @@
 import http.client
 import socket
+import threading
 
 import pytest
 from playwright.sync_api import expect
@@ -7,6 +8,7 @@ from streamlit.testing.v1 import AppTest
 
 from unischema.errors import UnischemaError
 from unischema.ui import launch, literal, serving
+from unischema.workspace.jobs import JOBS
 
 
 @pytest.mark.parametrize(
@@ -69,6 +71,33 @@ def test_pickers_follow_the_url_and_the_search():
     assert set(app.query_params) == {"pair", "relation"}
 
 
+def derived():
+    import streamlit as st
+
+    from unischema.ui import session
+
+    current = session.pin()[1]
+    st.text(session.cached("id", lambda: current.id))
+    st.text(session.background("id", "Waiting", st.session_state["work"]))
+
+
+def test_derived_results_belong_to_their_run(open_page, trained):
+    space, may_end = trained("classroom"), threading.Event()
+    open_page("facts", space)  # which names the workspace
+    app = AppTest.from_function(derived, default_timeout=60)
+    app.session_state["work"] = lambda watch: may_end.wait(60) and "first"
+    assert [text.value for text in app.run().text] == ["1", "None"]
+    (job,) = JOBS.active(space.folder)
+    may_end.set()
+    assert job.wait(60) and app.run().text[1].value == "first"
+
+    space.add_run(space.current_dataset(), space.model(1))
+    app.session_state["work"] = lambda watch: "second"
+    app.run()
+    assert all(job.wait(60) for job in JOBS.active(space.folder))
+    assert [text.value for text in app.run().text] == ["2", "second"]
+
+
 def test_the_sidebar_switches_runs_and_data_sets(open_page, trained):
     space = trained("classroom")
     (first,), dataset = space.runs(), space.current_dataset()
@@ -94,6 +123,13 @@ def test_visitors_are_private_and_strange_hosts_are_refused(serve, visit, traine
     expect(yours.get_by_placeholder("path")).to_have_count(0)
     mine.reload()
     expect(mine.get_by_text("Read from Pasted table.")).to_be_visible()
+
+    # The fixture's own guard: a request to another server is noticed.
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        url = f"http://127.0.0.1:{other.getsockname()[1]}/picture.png"
+        with mine.expect_request(url):
+            mine.evaluate("url => { new Image().src = url }", url)
+    assert mine.outside.pop() == url
 
     def status(**headers):
         connection = http.client.HTTPConnection("127.0.0.1", server.port)

@@ -58,6 +58,15 @@ def test_only_the_owner_can_ask_for_the_download(open_page, space, monkeypatch):
     assert button(app.run(), "Train").disabled
 
 
+def test_a_visitor_holds_one_place_in_the_queue(open_page, monkeypatch):
+    monkeypatch.setenv("UNISCHEMA_SHARED", "1")
+    app = open_page("train", tab="Ablation", components="NF", epochs="1000000")
+    button(app, "Load the WordNet sample").click().run()
+    button(app, "Run the ablation").click().run()
+    button(app, "Train").click().run()
+    assert "still running" in app.error[0].value
+
+
 def test_the_ablation_and_the_search_show_their_trials(open_page, tmp_path):
     space = Workspace(tmp_path)
     space.add_dataset("world", synthetic_world(3_000).facts)

@@ -7,8 +7,10 @@ import threading
 import time
 import webbrowser
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
+import click
 from streamlit.web import cli
 
 from unischema.bundle import bundled
@@ -50,7 +52,8 @@ def launch(
     options += ["--logger.hideWelcomeMessage=true", "--logger.level=warning"]
     if shared or not all(map(is_local, [address, *allowed])):
         options.append(f"--server.maxUploadSize={UPLOAD_MEGABYTES}")
-    cli.main(["run", str(bundled("app.py")), *options], "streamlit", standalone_mode=False)
+    with suppress(click.Abort):  # Ctrl+C
+        cli.main(["run", str(bundled("app.py")), *options], "streamlit", standalone_mode=False)
 
 
 def _free_port(address: str, wanted: int | None) -> int:

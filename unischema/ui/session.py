@@ -229,8 +229,9 @@ def start_job(
     owner = workspace().folder
     if not is_shared():
         return JOBS.start(owner, key, Job(title, heavy), work)
-    if heavy and any(job.heavy and job is not find_job(key) for job in JOBS.active(owner)):
-        raise UnischemaError("Each visitor trains one thing at a time. Wait for it, or cancel it.")
+    others = [job for job in JOBS.active(owner) if job is not find_job(key)]
+    if len(others) >= visitors.JOBS_EACH or (heavy and any(job.heavy for job in others)):
+        raise UnischemaError("Your earlier work is still running. Wait for it, or cancel it.")
     return JOBS.start(owner, key, Job(title, heavy, visitors.JOB_SECONDS), work)
 
 

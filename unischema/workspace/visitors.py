@@ -15,7 +15,7 @@ RECORD_BYTES = 50_000_000
 MOST_VISITORS = 2_000
 DAYS_KEPT = 30
 UPLOAD_MEGABYTES = 100
-JOB_SECONDS = 600
+JOB_SECONDS, JOBS_EACH = 600, 3
 
 
 def visitor_workspace(root: Path, token: str) -> Workspace:
