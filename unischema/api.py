@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -50,10 +49,7 @@ def train(
     """
     from unischema.training.train import train as fit  # numba is slow to import
 
-    if isinstance(preset, Settings):
-        chosen = Settings(**asdict(preset) | settings)
-    else:
-        chosen = settings_for(preset, **settings)
+    chosen = settings_for(preset, **settings)
     if not isinstance(facts, Facts):
         facts = read_facts(
             *(facts if isinstance(facts, list | tuple) else [facts]), columns=columns

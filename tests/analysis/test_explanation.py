@@ -104,7 +104,7 @@ def test_evidence_stays_with_its_row(scholars):
 
 def test_a_long_list_of_observed_facts_says_what_it_leaves_out(facts_of):
     rows = [("a", f"r{i}", "b") for i in range(MOST_OBSERVED + 3)] + [("b", "r0", "c")]
-    model = train(facts_of(rows), Settings(components="N", holdout=0, epochs=1))
+    model = train(facts_of(*rows), Settings(components="N", holdout=0, epochs=1))
     assert with_evidence(model, model.facts.to_frame())["observed"][0].endswith("; and 3 more")
 
 

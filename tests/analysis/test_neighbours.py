@@ -59,7 +59,7 @@ def test_a_question_that_makes_no_sense_is_refused(model_of, asked):
 
 @pytest.mark.parametrize("settings", [{"components": "NFE"}, {"components": "Q", "dim": 0}])
 def test_a_tiny_table_of_mixed_arity_has_neighbours_and_maps(facts_of, settings):
-    facts = facts_of([("a", "gave", "b", "c"), ("a", "X met Y", "b", ""), ("c", "red", "", "")])
+    facts = facts_of(("a", "gave", "b", "c"), ("a", "X met Y", "b"), ("c", "red"))
     model = train(facts, Settings(holdout=0, epochs=2, **settings))
     assert list(neighbors(model, pair=("a", "b")))[:3] == ["subject", "object", "arg3"]
     assert len(neighbors(model, entity="c")) == 2

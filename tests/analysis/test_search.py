@@ -18,7 +18,7 @@ def facts(facts_of):
     counts = {PATH: 5, "X worked for Y": 2, "X waits for Y": 9, "employer": 3, "a(b*": 1}
     rows = [(f"p{i}", name, "Acme") for name, n in counts.items() for i in range(n)]
     places = [("São Paulo", "Brazil"), ("Paul", "Paula"), ("Paulo", "Acme"), ("C++", "Acme")]
-    return facts_of(rows + [(a, "near", b) for a, b in places])
+    return facts_of(*rows, *[(a, "near", b) for a, b in places])
 
 
 def relations(facts, text, **options):

@@ -2,14 +2,15 @@
 
 import bisect
 import difflib
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from unischema.analysis.catalogue import relation_labels
 from unischema.errors import UnischemaError
-from unischema.facts.labels import labels
 from unischema.facts.reading import clean_name
-from unischema.facts.table import Facts
+from unischema.facts.table import EMPTY, Facts
 
 
 def relation_id(facts: Facts, name: str) -> int:
@@ -17,7 +18,7 @@ def relation_id(facts: Facts, name: str) -> int:
     name = clean_name(name)
     if (found := _position(facts.relations, name)) is not None:
         return found
-    readable = labels(facts.relations)
+    readable = relation_labels(facts)
     if name in readable:
         return int(readable.get_indexer(pd.Index([name]))[0])
     raise _unknown("relation", name, readable)
@@ -28,6 +29,19 @@ def entity_id(facts: Facts, name: str) -> int:
     if (found := _position(facts.entities, name)) is not None:
         return found
     raise _unknown("entity", name, facts.entities)
+
+
+def pair_id(facts: Facts, names: Sequence[str]) -> int:
+    """The row of the pair with these entities."""
+    names = [names] if isinstance(names, str) else names
+    ids = [entity_id(facts, name) for name in names if name]
+    slots = np.array([ids + [EMPTY] * (facts.arity - len(ids))])
+    if len(ids) <= facts.arity and (row := int(facts.find_pairs(slots)[0])) >= 0:
+        return row
+    raise UnischemaError(
+        f"No fact is about the pair {tuple(names)!r}. Check the order of its names, or ask about "
+        "one of its entities."
+    )
 
 
 def _position(ordered: pd.Index, name: str) -> int | None:

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from unischema.analysis.catalogue import highest
-from unischema.analysis.lookup import entity_id, relation_id
+from unischema.analysis.lookup import entity_id, pair_id, relation_id
 from unischema.analysis.spaces import Space, space_of
 from unischema.errors import UnischemaError
-from unischema.facts.table import EMPTY, Facts
 from unischema.model.model import Model
 
 
@@ -57,16 +56,3 @@ def nearest(
     similarity[item] = -np.inf
     best = space.order[highest(similarity[space.order], top)]  # ties go to the better supported
     return best, similarity[best]
-
-
-def pair_id(facts: Facts, names: Sequence[str]) -> int:
-    """The row of the pair with these entities."""
-    names = [names] if isinstance(names, str) else names
-    ids = [entity_id(facts, name) for name in names if name]
-    slots = np.array([ids + [EMPTY] * (facts.arity - len(ids))])
-    if len(ids) <= facts.arity and (row := int(facts.find_pairs(slots)[0])) >= 0:
-        return row
-    raise UnischemaError(
-        f"No fact is about the pair {tuple(names)!r}. Check the order of its names, or ask about "
-        "one of its entities."
-    )

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from unischema.analysis.catalogue import exact_names
 from unischema.analysis.lookup import entity_id, relation_id
 from unischema.analysis.ranking import Ranking
 from unischema.analysis.scanning import Block, Scan, scan_answers, scan_graph, scan_pairs
 from unischema.analysis.selection import best_cells
 from unischema.errors import UnischemaError
-from unischema.facts.labels import labels
 from unischema.facts.reading import clean_name
 from unischema.facts.table import KB, TEXT, arguments_in
 from unischema.model.model import Model
@@ -177,14 +177,14 @@ def _candidate_pairs(model: Model, candidates: pd.DataFrame) -> tuple[Pairs, pd.
     if "pattern" in candidates:
         seen = candidates.loc[candidates["pattern"].fillna("") != "", [*slots, "pattern"]]
         seen = distinct[slots].assign(position=np.arange(len(distinct))).merge(seen, on=slots)
-        patterns = _exact_names(model, pd.Index(seen["pattern"], dtype="str"))
+        patterns = exact_names(model.facts, pd.Index(seen["pattern"], dtype="str"))
         pairs = pairs.adding(seen["position"].to_numpy(), patterns)
     return pairs, distinct.get("relation")
 
 
 def _score_facts(model: Model, pairs: Pairs, asked: pd.Series, wanted: np.ndarray) -> Ranking:
     codes, names = asked.factorize()
-    ids = model.facts.relations.get_indexer(_exact_names(model, pd.Index(names)))[codes]
+    ids = model.facts.relations.get_indexer(exact_names(model.facts, pd.Index(names)))[codes]
     notes: tuple[str, ...] = ()
     if (ids < 0).any():
         example = str(asked[ids < 0].iloc[0])
@@ -199,13 +199,3 @@ def _score_facts(model: Model, pairs: Pairs, asked: pd.Series, wanted: np.ndarra
     return Ranking(
         model, pairs.entities, ids, model.cells(pairs, ids), pairs.covered(ids), notes=notes
     )
-
-
-def _exact_names(model: Model, names: pd.Index) -> pd.Index:
-    """Readable labels replaced by the names that they stand for."""
-    relations = model.facts.relations
-    unknown = relations.get_indexer(names) < 0
-    if not unknown.any():
-        return names
-    ids = labels(relations).get_indexer(names)
-    return names.where(~unknown | (ids < 0), relations[ids])

@@ -69,7 +69,7 @@ class Ranking:
         return self[order[(place < limits[relations]) | (limits[relations] == 0)]]
 
     def best_first(self) -> Self:
-        return self[np.argsort(-self._standing)]
+        return self[np.argsort(-self._standing, kind="stable")]
 
     def at_threshold(self, threshold: float) -> AtThreshold:
         """Recall is a share of the true facts expected in this whole ranking."""

@@ -202,9 +202,12 @@ PRESETS = {
 }
 
 
-def settings_for(preset: str = "default", **overrides: Any) -> Settings:
+def settings_for(preset: str | Settings = "default", **overrides: Any) -> Settings:
     """A preset, changed by the options that are not `None`."""
-    if preset.lower() not in PRESETS:
+    if isinstance(preset, str) and preset.lower() not in PRESETS:
         raise UnischemaError(f"There is no preset {preset!r}. Choose among {', '.join(PRESETS)}.")
+    names = [setting.name for setting in fields(Settings)]
+    for name in overrides.keys() - names:
+        raise UnischemaError(f"There is no setting {name!r}. Choose among {', '.join(names)}.")
     given = {name: value for name, value in overrides.items() if value is not None}
-    return replace(PRESETS[preset.lower()].settings, **given)
+    return replace(PRESETS[preset.lower()].settings if isinstance(preset, str) else preset, **given)

@@ -22,6 +22,7 @@ from unischema.training import bpr_kernel
 from unischema.training.bpr_kernel import RUN, Block, Parameters, Step, Table
 from unischema.training.kernels import f32
 from unischema.training.learner import Learner, random_vectors
+from unischema.training.simd import padded
 
 EPOCHS = 300
 _LEAST_BLOCK, _MOST_BLOCK = 2_000, 400_000
@@ -37,7 +38,7 @@ def lanes_for(facts: Facts, letters: str, threads: int) -> int:
 
 class Bpr(Learner):
     def __init__(self, facts: Facts, settings: Settings, letters: str, dim: int, seed: int) -> None:
-        self.settings, self.letters = settings, letters
+        self.settings, self.letters, self.dim = settings, letters, dim
         self.epochs = settings.epochs or EPOCHS
         self.random = random = np.random.default_rng(seed)
         self.lanes = lanes_for(facts, letters, settings.threads or 1)
@@ -48,11 +49,12 @@ class Bpr(Learner):
         links = (
             Neighbourhood.links(facts) if "N" in letters else sparse.csr_array((n, n), dtype=f32)
         )
-        self.entities = np.stack([start((len(facts.entities), typed))] * self.lanes)
+        entities = start((len(facts.entities), typed))
+        self.entities = padded(np.broadcast_to(entities, (self.lanes, *entities.shape)))
         self.parameters = Parameters(
-            a=start((n, latent)),
-            v=start((facts.n_pairs, latent)),
-            d=start((n, facts.arity, typed)),
+            a=padded(start((n, latent))),
+            v=padded(start((facts.n_pairs, latent))),
+            d=padded(start((n, facts.arity, typed))),
             e=self.entities[0],
             w_starts=links.indptr,
             w_columns=links.indices,
@@ -85,8 +87,8 @@ class Bpr(Learner):
         p, n = self.parameters, len(self.parameters.a)
         parts = {
             "N": Neighbourhood(sparse.csr_array((p.w, p.w_columns, p.w_starts), shape=(n, n))),
-            "F": Latent(p.a, p.v),
-            "E": Entities(p.d.reshape(n, -1), p.e),
+            "F": Latent(p.a[:, : self.dim], p.v[:, : self.dim]),
+            "E": Entities(p.d[:, :, : self.dim].reshape(n, -1), p.e[:, : self.dim]),
         }
         return [parts[letter] for letter in self.letters]
 

@@ -4,11 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unischema.training.kernels import draw, f32, inlined, kernel, prefetch_row
+from unischema.training.kernels import draw, f32, inlined, inner, kernel
+from unischema.training.simd import (
+    BYTES,
+    address,
+    load,
+    prefetch,
+    prefetch_row,
+    spread,
+    store,
+    total,
+)
 
 RUN = 16
 """Pairs are dealt to threads in runs of this many, so that threads share no cache line."""
-_AHEAD, _TRIES, _LOSS_EVERY = 4, 32, 8
+_AHEAD, _TRIES = 4, 32
+_LOSS_EVERY, _FEW = 32, 2_000
+"""The loss is only for show, so it is sampled unless the steps are few."""
 
 
 class Block(NamedTuple):
@@ -28,7 +40,10 @@ class Table(NamedTuple):
 
 
 class Parameters(NamedTuple):
-    """In the paper's letters. A component that is not trained has arrays of no width."""
+    """In the paper's letters. A component that is not trained has arrays of no width.
+
+    Vectors are `simd.padded`.
+    """
 
     a: np.ndarray
     v: np.ndarray
@@ -78,62 +93,76 @@ def run_block(
     block: Block, negatives: np.ndarray, table: Table, p: Parameters, step: Step
 ) -> tuple[float, int]:
     """One step per fact and negative. Returns a sum of sampled losses, and their number."""
-    a, v, d, e = p.a, p.v, p.d, p.e
-    has_n, has_f, has_e = len(p.w) > 0, v.shape[1] > 0, e.shape[1] > 0
-    link = np.zeros(len(p.w_starts) if has_n else 0, np.float32)
-    linked = np.zeros_like(link)
-    keep, keep_entity = f32(1) - step.size * step.penalty, f32(1) - step.entity_size * step.penalty
+    link, linked = np.zeros((2, len(p.w_starts) if len(p.w) else 0), np.float32)
+    nobody = np.zeros((1, p.e.shape[1]), np.float32)
+    return _steps(block, negatives, table, p, step, link, linked, nobody)
+
+
+@inner
+def _steps(
+    block: Block,
+    negatives: np.ndarray,
+    table: Table,
+    p: Parameters,
+    step: Step,
+    link: np.ndarray,
+    linked: np.ndarray,
+    nobody: np.ndarray,
+) -> tuple[float, int]:
+    """`link` holds the current relation's row of w, densely, and `linked` marks its weights.
+
+    `nobody` is the vector of an empty slot, and stays zero.
+    """
+    has_n, latent, typed = len(p.w) > 0, p.v.shape[1] * 4, p.e.shape[1] * 4
+    slots = p.d.shape[1] if typed else 0
     loss, counted, j, ahead = 0.0, 0, 0, _AHEAD * step.negatives
     for i in range(len(block.relations)):
         r = block.relations[i]
+        a, d = address(p.a, r), address(p.d, r)
         if has_n:
             for k in range(p.w_starts[r], p.w_starts[r + 1]):
                 link[p.w_columns[k]], linked[p.w_columns[k]] = p.w[k], 1
         for fact in range(block.starts[i], block.starts[i + 1]):
             good = block.pairs[fact]
             if j + 2 * ahead < len(negatives):
-                for t in (block.pairs[fact + _AHEAD], abs(negatives[j + ahead])):
-                    if has_f:
-                        prefetch_row(v, t)
-                    if has_e:
-                        for slot in range(d.shape[1]):
-                            prefetch_row(e, max(table.entities[t, slot], 0))
-                if has_e:
-                    prefetch_row(table.entities, block.pairs[fact + 2 * _AHEAD])
-                    prefetch_row(table.entities, max(negatives[j + 2 * ahead], 0))
+                _prefetch(table, p, block.pairs[fact + _AHEAD], block.pairs[fact + 2 * _AHEAD])
+                _prefetch(table, p, abs(negatives[j + ahead]), abs(negatives[j + 2 * ahead]))
             for repeat in range(step.negatives):
                 bad = negatives[j]
                 j += 1
                 if bad < 0:
                     continue
-                high, low = f32(0), f32(0)
-                for k in range(v.shape[1]):
-                    high += a[r, k] * v[good, k]
-                    low += a[r, k] * v[bad, k]
+                high, low = _scores(a, address(p.v, good), address(p.v, bad), latent)
                 if has_n:
                     high += _links(table, link, good)
                     low += _links(table, link, bad)
-                if has_e:
-                    high += _entities(table, d, e, r, good)
-                    low += _entities(table, d, e, r, bad)
+                for slot in range(slots):
+                    e_good, e_bad = _entities(table, p.e, nobody, good, bad, slot)
+                    more = _scores(d + slot * typed, e_good, e_bad, typed)
+                    high, low = high + more[0], low + more[1]
 
                 if step.pointwise:
                     up, down = _sigmoid(-high) * f32(repeat == 0), _sigmoid(low)
                 else:
                     up = down = _sigmoid(low - high)
-                if j % _LOSS_EVERY == 1:
-                    both = (_softplus(-high) + _softplus(low)) / 2 if step.pointwise else 0.0
-                    loss += both if step.pointwise else _softplus(low - high)
+                if j % _LOSS_EVERY == 1 or len(negatives) < _FEW:
+                    loss += _loss(high, low, step.pointwise)
                     counted += 1
 
-                _move(a, r, v, good, bad, step.size * up, step.size * down, keep)
+                _move(a, address(p.v, good), address(p.v, bad), latent, up, down, step, step.size)
                 if has_n:
                     _move_links(table, link, linked, good, up, step)
                     _move_links(table, link, linked, bad, -down, step)
-                if has_e:
-                    for slot in range(d.shape[1]):
-                        _move_slot(table, d, e, r, slot, good, up, step, keep, keep_entity)
-                        _move_slot(table, d, e, r, slot, bad, -down, step, f32(1), keep_entity)
+                for slot in range(slots):
+                    e_good, e_bad = _entities(table, p.e, nobody, good, bad, slot)
+                    pull, push = up, down
+                    if e_good == e_bad:  # one entity in both pairs takes one net step
+                        pull, e_bad = up - down, address(nobody, 0)
+                    pull *= f32(e_good != address(nobody, 0))
+                    push *= f32(e_bad != address(nobody, 0))
+                    _move(
+                        d + slot * typed, e_good, e_bad, typed, pull, push, step, step.entity_size
+                    )
         if has_n:
             for k in range(p.w_starts[r], p.w_starts[r + 1]):
                 p.w[k] = link[p.w_columns[k]]
@@ -162,6 +191,11 @@ def _sigmoid(x: np.float32) -> np.float32:
 
 
 @inlined
+def _loss(high: f32, low: f32, pointwise: bool) -> float:
+    return (_softplus(-high) + _softplus(low)) / 2 if pointwise else _softplus(low - high)
+
+
+@inlined
 def _softplus(x: np.float32) -> float:
     return np.log1p(np.exp(-abs(x))) + (x + abs(x)) / 2
 
@@ -175,25 +209,52 @@ def _links(table: Table, link: np.ndarray, pair: int) -> np.float32:
 
 
 @inlined
-def _entities(table: Table, d: np.ndarray, e: np.ndarray, r: int, pair: int) -> np.float32:
-    total = f32(0)
-    for slot in range(d.shape[1]):
-        entity = table.entities[pair, slot]
-        if entity >= 0:
-            for k in range(e.shape[1]):
-                total += d[r, slot, k] * e[entity, k]
-    return total
+def _prefetch(table: Table, p: Parameters, soon: int, later: int) -> None:
+    if p.v.shape[1]:
+        prefetch_row(p.v, soon)
+    if p.e.shape[1]:
+        prefetch(address(table.entities, later))
+        for slot in range(p.d.shape[1]):
+            prefetch_row(p.e, max(table.entities[soon, slot], 0))
+    if len(p.w):
+        prefetch(address(table.starts, later))
+        prefetch(address(table.observed, table.starts[soon]))
+
+
+@inlined
+def _entities(
+    table: Table, e: np.ndarray, nobody: np.ndarray, good: int, bad: int, slot: int
+) -> tuple[int, int]:
+    first, second = table.entities[good, slot], table.entities[bad, slot]
+    return (
+        address(e, first) if first >= 0 else address(nobody, 0),
+        address(e, second) if second >= 0 else address(nobody, 0),
+    )
+
+
+@inlined
+def _scores(relation: int, good: int, bad: int, length: int) -> tuple[f32, f32]:
+    """The dot products of one vector with two others, all given by address."""
+    high = low = spread(f32(0))
+    for k in range(0, length, BYTES):
+        high = high + load(relation + k) * load(good + k)
+        low = low + load(relation + k) * load(bad + k)
+    return total(high), total(low)
 
 
 @inlined
 def _move(
-    a: np.ndarray, r: int, v: np.ndarray, good: int, bad: int, up: f32, down: f32, keep: f32
+    relation: int, good: int, bad: int, length: int, up: f32, down: f32, step: Step, size: f32
 ) -> None:
-    for k in range(v.shape[1]):
-        relation, high, low = a[r, k], v[good, k], v[bad, k]
-        a[r, k] = keep * relation + up * high - down * low
-        v[good, k] = keep * high + up * relation
-        v[bad, k] = keep * low - down * relation
+    """Raise the first of those products and lower the second. `size` is the step of the two."""
+    keep, keep_two = spread(1 - step.size * step.penalty), spread(1 - size * step.penalty)
+    towards, away = spread(step.size * up), spread(step.size * down)
+    lift, drop = spread(size * up), spread(size * down)
+    for k in range(0, length, BYTES):
+        row, high, low = load(relation + k), load(good + k), load(bad + k)
+        store(relation + k, keep * row + towards * high - away * low)
+        store(good + k, keep_two * high + lift * row)
+        store(bad + k, keep_two * low - drop * row)
 
 
 @inlined
@@ -203,24 +264,3 @@ def _move_links(
     for k in range(table.starts[pair], table.starts[pair + 1]):
         other = table.observed[k]
         link[other] += step.size * (pull * linked[other] - step.link_penalty * link[other])
-
-
-@inlined
-def _move_slot(
-    table: Table,
-    d: np.ndarray,
-    e: np.ndarray,
-    r: int,
-    slot: int,
-    pair: int,
-    pull: f32,
-    step: Step,
-    keep: f32,
-    keep_entity: f32,
-) -> None:
-    entity = table.entities[pair, slot]
-    if entity >= 0:
-        for k in range(e.shape[1]):
-            relation, vector = d[r, slot, k], e[entity, k]
-            d[r, slot, k] = keep * relation + step.size * pull * vector
-            e[entity, k] = keep_entity * vector + step.entity_size * pull * relation

@@ -17,7 +17,7 @@ from unischema.facts.table import KB, Facts, arguments_in
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 
-_PENALTY = 0.1
+_PENALTY = 0.02
 _MOST_PER_RELATION = 5_000
 
 

@@ -9,8 +9,6 @@ from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
-from numba.extending import intrinsic
 
 f32 = np.float32
 # Reordering sums lets loops use SIMD. NaN and infinity stay meaningful, so divergence shows.
@@ -28,27 +26,16 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(**_OPTIONS)(function)
 
 
+def inner(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A loop that kernels call. It allocates nothing, so it can skip reference counting.
+
+    Counting the references to the arrays in a tuple would cost more than the arithmetic.
+    """
+    return numba.njit(_nrt=False, **_OPTIONS)(function)  # type: ignore[call-overload]
+
+
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    return numba.njit(forceinline=True, **_OPTIONS)(function)
-
-
-@intrinsic
-def _prefetch(context: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer, word = ir.PointerType(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
-        call = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        builder.call(call, [builder.inttoptr(arguments[0], pointer), word(1), word(3), word(1)])
-
-    return numba.void(numba.intp), generate
-
-
-@inlined
-def prefetch_row(table: np.ndarray, row: int) -> None:
-    """Start loading a row that is needed a few steps from now; memory is the bottleneck."""
-    start = np.intp(table.ctypes.data) + row * table.strides[0]
-    for offset in range(0, table.shape[1] * 4 + 60, 64):
-        _prefetch(start + offset)  # type: ignore[call-arg]
+    return numba.njit(_nrt=False, forceinline=True, **_OPTIONS)(function)  # type: ignore[call-overload]
 
 
 @inlined

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unischema.training.kernels import f32, inlined, kernel, prefetch_row
+from unischema.training.kernels import f32, inlined, inner, kernel
+from unischema.training.simd import prefetch_row
 
 
 class Side(NamedTuple):
@@ -40,23 +41,26 @@ def run_batches(
     holds the linear weights and the interactions among the pair's own inputs.
     """
     loss, last = 0.0, pairs.vectors.shape[1] - 1
+    never = machine and not machine  # a literal False would compile each loop a second time
     for start in range(0, len(pair_ids), batch):
         these, those = pair_ids[start : start + batch], relation_ids[start : start + batch]
-        x, a = _pool(pairs, these, machine), _pool(relations, those, False)
+        x = np.zeros((len(these), last + 1), np.float32)
+        a = np.zeros_like(x)
+        _pool(pairs, these, x, machine)
+        _pool(relations, those, a, never)
         if machine:
             for i in range(len(a)):
                 a[i, last] = 1
         errors = np.dot(a, x.T)
         loss += _softmax_errors(errors, offsets[start : start + batch])
         _descend(pairs, these, np.dot(errors.T, a), x, step, machine)
-        _descend(relations, those, np.dot(errors, x), a, step, False)
+        _descend(relations, those, np.dot(errors, x), a, step, never)
     return loss
 
 
-@kernel
-def _pool(side: Side, ids: np.ndarray, machine: bool) -> np.ndarray:
+@inner
+def _pool(side: Side, ids: np.ndarray, sums: np.ndarray, machine: bool) -> None:
     vectors, dim = side.vectors, side.vectors.shape[1]
-    sums = np.zeros((len(ids), dim), np.float32)
     for i in range(len(ids)):
         if i + 1 < len(ids):
             for j in range(side.starts[ids[i + 1]], side.starts[ids[i + 1] + 1]):
@@ -70,10 +74,9 @@ def _pool(side: Side, ids: np.ndarray, machine: bool) -> np.ndarray:
             for k in range(dim):
                 sums[i, k] += weight * vectors[row, k]
         sums[i, dim - 1] += among
-    return sums
 
 
-@kernel
+@inner
 def _softmax_errors(scores: np.ndarray, offsets: np.ndarray) -> float:
     """Turn each row into its softmax minus the diagonal's 1, and return the summed loss."""
     n, loss = len(scores), 0.0
@@ -103,7 +106,7 @@ def _exp(x: f32) -> f32:
     return y
 
 
-@kernel
+@inner
 def _descend(
     side: Side, ids: np.ndarray, gradients: np.ndarray, sums: np.ndarray, step: f32, machine: bool
 ) -> None:

@@ -50,10 +50,10 @@ def one_step(lesson: Lesson, draw: int = 0, fact: Cell | None = None) -> OneStep
     pairs = room.rows[[fact[0], sampled]].astype(np.int32)
 
     parameters = learner.parameters
-    before = np.vstack([parameters.a[relation], parameters.v[pairs]])
+    before = np.vstack([parameters.a[relation], parameters.v[pairs]])[:, : learner.dim]
     block = Block(relation, np.array([0, 1]), pairs[:1])
     bpr_kernel.run_block(block, pairs[1:], learner.table, parameters, step_of(lesson))
-    after = np.vstack([parameters.a[relation], parameters.v[pairs]])
+    after = np.vstack([parameters.a[relation], parameters.v[pairs]])[:, : learner.dim]
     return OneStep(fact, (sampled, fact[1]), before, after)
 
 

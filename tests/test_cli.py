@@ -1,0 +1,143 @@
+import csv
+import io
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from unischema import load_model
+from unischema.cli import main
+from unischema.facts.export import to_tsv
+from unischema.facts.samples import example_documents
+
+FACT = ["subject", "relation", "object"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, small_world):
+    folder = tmp_path_factory.mktemp("cli")
+    (folder / "facts.tsv").write_bytes(to_tsv(small_world.facts.to_frame()))
+    (folder / "judged.tsv").write_bytes(to_tsv(small_world.unobserved[FACT].assign(label=1)))
+    assert (
+        main(["train", f"{folder}/facts.tsv", "--output", f"{folder}/model", "--epochs", "4"]) == 0
+    )
+    (folder / "cut").write_bytes((folder / "model").read_bytes()[:5000])
+    return folder
+
+
+@pytest.fixture
+def run(folder, capfd, monkeypatch):
+    monkeypatch.chdir(folder)
+
+    def command(*arguments):
+        capfd.readouterr()
+        assert main(list(map(str, arguments))) == 0
+        text = io.StringIO(capfd.readouterr().out)
+        return pd.read_csv(text, sep="\t", quoting=csv.QUOTE_NONE, keep_default_na=False)
+
+    return command
+
+
+def test_facts_prints_what_it_read(run, small_world):
+    assert run("facts", "facts.tsv").equals(small_world.facts.to_frame())
+
+
+def test_predict_chooses_by_relation_top_and_threshold(run):
+    found = run(
+        "predict", "model", "--relation", "founder of", "--relation", "owned by", "--top", 3
+    )
+    assert list(found.columns) == [*FACT, "score", "probability"]
+    assert found["relation"].value_counts().to_dict() == {"founder of": 3, "owned by": 3}
+    assert 0.7 <= run("predict", "model", "--threshold", 0.7)["probability"].min() < 0.75
+
+
+def test_an_empty_result_still_has_its_header(run):
+    found = run("predict", "model", "--kind", "text", "--relation", "owned by")
+    assert found.shape == (0, 5)
+
+
+def test_an_explanation_sums_to_the_predicted_score(run):
+    best = run("predict", "model", "--kind", "kb", "--top", 1).iloc[0]
+    terms = run("explain", "model", *best[FACT])
+    assert list(terms.columns) == ["component", "reason", "contribution"]
+    assert terms["contribution"].sum() == pytest.approx(best["score"], abs=1e-4)
+
+
+def test_neighbors_implications_and_suspects_print_their_columns(run, small_world):
+    subject, _, object, _ = small_world.facts.to_frame().iloc[0]
+    for option in (["--relation", "owned by"], ["--pair", subject, object], ["--entity", subject]):
+        assert run("neighbors", "model", *option)["similarity"].is_monotonic_decreasing
+    columns = ["premise", "conclusion", "strength", "reverse_strength", "support"]
+    assert list(run("implications", "model", "--relation", "founder of").columns) == columns
+    assert len(run("suspects", "facts.tsv", "--top", 5)) == 5
+
+
+def test_a_model_and_its_printed_ranking_evaluate_alike(run, folder, small_world):
+    pairs = small_world.unobserved[["subject", "object"]].drop_duplicates()
+    (folder / "pairs.tsv").write_bytes(to_tsv(pairs))
+    (folder / "run.tsv").write_bytes(to_tsv(run("predict", "model", "--candidates", "pairs.tsv")))
+    table = run(
+        "evaluate", "model", "run.tsv", "--judgments", "judged.tsv", "--candidates", "pairs.tsv"
+    )
+    assert table["model"].tolist() == pytest.approx(table["run"].tolist())
+    assert table["model"].iloc[-1] > 0.5
+
+
+def test_extracted_facts_train_and_their_sentences_reach_the_predictions(run, folder):
+    documents, kb, entities = example_documents()
+    found = run("extract", documents, "--kb", kb, "--entities", entities, "--sentences")
+    (folder / "found.tsv").write_bytes(to_tsv(found))
+    assert main(["train", "found.tsv", "-o", "text", "--holdout", "0", "--epochs", "5"]) == 0
+    assert load_model(folder / "text").calibration is None
+    best = run("predict", "text", "--kind", "kb", "--top", 2, "--evidence")
+    assert "probability" not in best
+    assert any(sentence in best["sentences"].sum() for sentence in found["sentence"] if sentence)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("tarin", "invalid choice"),
+        ("facts nothing.tsv", "nothing.tsv"),
+        ("train facts.tsv", "--output"),
+        ("train facts.tsv -o m --dim many", "--dim"),
+        ("train facts.tsv -o m --components Z", "not known"),
+        ("train facts.tsv -o facts.tsv", "is not a model"),
+        ("train facts.tsv -o nowhere/m", "folder that exists"),
+        ("predict facts.tsv", "not a whole unischema model"),
+        ("evaluate cut --judgments judged.tsv", "cut short"),
+        ("predict model --relation founder", "Did you mean"),
+        ("neighbors model", "--relation"),
+    ],
+)
+def test_a_mistake_exits_2_with_one_line(run, capfd, arguments, cause):
+    assert main(arguments.split()) == 2
+    output, message = capfd.readouterr()
+    assert not output
+    assert cause in message
+    assert message.count("\n") == 1
+
+
+def test_a_terminal_gets_an_aligned_screenful(run, capfd, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert main(["predict", "model"]) == 0
+    lines = capfd.readouterr().out.splitlines()
+    assert len(lines) == 41
+    assert len({len(line) for line in lines}) == 1
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "unischema", "train", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "ComplEx" in done.stdout
+    assert "numpy" not in done.stderr
+
+
+def test_a_closed_pipe_is_no_error(folder):
+    command = [sys.executable, "-m", "unischema", "predict", folder / "model", "--top", "500"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 0

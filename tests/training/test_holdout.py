@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+
+from unischema import Facts, Settings, UnischemaError, ablation, search, train
+from unischema.training.holdout import hold_out
+
+
+def test_held_out_pairs_lose_all_kb_facts_and_keep_their_patterns(small_world):
+    facts = small_world.facts
+    held = hold_out(facts, 0.2)
+    kb, patterns = held.panels
+    rows, text = kb.pairs.rows, ~facts.is_kb
+    assert not held.training.kb_counts[rows].any()
+    assert (held.training.matrix[rows][:, text] != facts.matrix[rows][:, text]).nnz == 0
+    assert kb.true.sum() == facts.kb_counts[rows].sum()
+    assert (patterns.true.sum(axis=0) == 1).all()
+    assert np.diff(patterns.pairs.patterns.indptr).min() >= 1
+    assert len(held.training) == len(facts) - kb.true.sum() - patterns.true.sum()
+
+
+def test_runs_share_a_split_only_if_they_hid_the_same_facts(model_of):
+    splits = [
+        model_of(components="N", epochs=2, **options).validation.split
+        for options in ({}, {"seed": 5}, {"holdout": 0.3})
+    ]
+    assert splits[0] == splits[1] != splits[2]
+
+
+def test_a_graph_is_asked_open_questions_with_the_other_facts_filtered(clubs):
+    facts = Facts.from_frame(clubs)
+    held = hold_out(facts, 0.1)
+    for panel in held.panels:
+        queries, candidates = np.indices(panel.true.shape).reshape(2, -1)
+        rows = facts.find_pairs(panel.entities(queries, candidates))
+        known, trained = (
+            (table.matrix[rows, panel.relations[queries]] > 0) & (rows >= 0)
+            for table in (facts, held.training)
+        )
+        assert (panel.true.ravel() == known & ~trained).all()
+        assert (panel.other.ravel() == ~known).all()
+    assert train(facts, epochs=30).validation.ranks["Hits@10"] > 0.9
+
+
+def test_training_stops_early_unless_the_epochs_are_given(facts_of):
+    random = np.random.default_rng(0)
+    noise = [(f"a{i}", f"X r{r} Y", "b") for i in range(1500) for r in random.zipf(1.5, 3) % 40]
+    stopped, whole = (
+        train(facts_of(*noise), components="S", epochs=epochs).history["epoch"].max()
+        for epochs in (None, 40)
+    )
+    assert stopped < whole == 40
+
+
+def test_an_ablation_has_each_component_alone_and_left_out(small_world, model_of):
+    table = ablation(small_world.facts, Settings(components="PR", epochs=4), seeds=2)
+    assert len(table) == 2 * 5
+    means = table.groupby(["variant", "component"])["weighted_map"].mean()
+    assert means["alone", "P"] == means["without", "R"] > 3 * means["alone", "R"]
+    whole = model_of(components="PR", epochs=4).validation.map(weighted=True)
+    assert table["weighted_map"][0] == pytest.approx(whole)
+    assert table["weighted_map"][5] != pytest.approx(whole)
+
+
+def test_a_search_improves_on_a_poor_start(small_world):
+    start = Settings(components="F", optimizer="als", dim=2, epochs=3)
+    found = search(small_world.facts, start, seconds=3)
+    kept = found.trials[found.trials["kept"]]
+    assert found.best.dim > 2
+    assert kept["objective"].iloc[-1] > 1.2 * kept["objective"].iloc[0]
+
+
+def test_comparing_needs_held_out_facts(facts_of):
+    with pytest.raises(UnischemaError, match="needs held-out facts"):
+        ablation(facts_of(("a", "r", "b")))
