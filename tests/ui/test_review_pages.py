@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from unischema.analysis.evaluation import evaluate
 from unischema.analysis.predictions import rank
 from unischema.facts.synthetic import synthetic_world
 from unischema.workspace.judgments import Judgments
@@ -46,6 +47,11 @@ def test_judge_skip_and_undo(open_page, trained):
     press(app, "False")
     assert judgments.frame()["label"].tolist() == [True, False]
     assert judgments.frame()["subject"][1] == shown[2]
+    app.query_params["queued"] = "\t".join(judgments.frame().iloc[0, :3])
+    app.run()
+    assert "Saved as true." in text_of(app)
+    press(app, "Back to the queue")
+    assert "Saved as true." not in text_of(app)
 
 
 def test_the_pool_shows_no_score_and_undo_spares_an_import(open_page, judged):
@@ -85,8 +91,10 @@ def test_every_view_has_examples(open_page, judged, against):
         assert not app.exception and not app.error
         assert len(app.dataframe[0].value)
     if against == "Judgments":
-        means = app.dataframe[0].value.iloc[1]
-        assert means["F"] > means["backwards"]
+        ranking = Rankings(judged, judged.current_dataset().id).frame(1)
+        runs = {"F": judged.model(judged.current_run().id), "backwards": ranking}
+        means = evaluate(runs, judgments_of(judged).frame()).iloc[-1]
+        assert app.dataframe[0].value.iloc[1].tolist() == means.tolist()
 
 
 def test_without_anything_to_test_against(open_page, trained):

@@ -52,6 +52,13 @@ def test_confusions_swaps_and_clues(graded, facts):
     assert mistakes.having(graded.answers, facts, "p")["subject"].tolist() == ["c", "a"]
 
 
+def test_a_fact_of_one_entity_cannot_be_swapped(table):
+    run, judged = table("score", "a r _ 2", "b r _ 1"), table("label", "b r _ 1")
+    graded = grade({"run": run.assign(object="")}, judged.assign(object=""))["run"]
+    facts = Facts.from_frame(pd.DataFrame({"subject": ["c"], "relation": ["r"]}))
+    assert mistakes.swapped(graded, facts).empty
+
+
 @pytest.mark.parametrize(
     ("by", "expected"),
     [

@@ -46,6 +46,7 @@ def confusions(graded: Graded, facts: Facts) -> pd.DataFrame:
 def swapped(graded: Graded, facts: Facts) -> pd.DataFrame:
     """The intruders that are true with their subject and object exchanged."""
     intruders = wrong(leading(graded))
+    intruders = intruders[intruders["object"] != ""]
     turned = intruders.assign(subject=intruders["object"], object=intruders["subject"])
     true = keys_of(graded.answers[graded.answers["verdict"] == TRUE])
     return intruders[keys_of(turned).isin(true) | is_observed(facts, turned)]

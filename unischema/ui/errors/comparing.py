@@ -67,7 +67,7 @@ def _table(case: Case, graded: dict[str, Graded]) -> None:
     best = f"background-color: {theme.translucent(theme.TRUE, 0.22)}; font-weight: bold"
     styled = table.assign(relation=table["relation"].map(case.label)).style
     st.dataframe(
-        styled.highlight_max(names, axis="columns", props=best),
+        styled.highlight_max(pd.Index(names), axis="columns", props=best),
         hide_index=True,
         on_select=open_row,
         selection_mode="single-cell",

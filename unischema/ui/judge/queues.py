@@ -8,6 +8,7 @@ import streamlit as st
 
 from unischema.analysis.catalogue import pair_labels, pair_support
 from unischema.analysis.listing import FLOOR, listing
+from unischema.analysis.lookup import relation_id
 from unischema.analysis.ranking import Ranking
 from unischema.analysis.review.pool import pooled, shuffled
 from unischema.analysis.review.verdicts import judged_precision, verdicts_of
@@ -127,7 +128,7 @@ def suspect_facts() -> None:
 
     def beside(fact: Fact) -> None:
         show_sentences(facts, fact)
-        _examples_of(facts, fact[1])
+        _examples_of(facts, fact)
 
     work_through(found, facts, judgments, beside)
     listed = found.assign(verdict=verdicts_of(found, judgments))
@@ -135,8 +136,9 @@ def suspect_facts() -> None:
     widgets.downloads(lambda: listed, "suspect facts")
 
 
-def _examples_of(facts: Facts, relation: str) -> None:
-    rows = facts.by_relation[[facts.relations.get_indexer(pd.Index([relation]))[0]]].indices
-    typical = rows[np.argsort(-pair_support(facts)[rows], kind="stable")[:5]]
-    st.markdown("**Well-known pairs that have this relation**")
-    st.dataframe(pd.DataFrame({"Pair": pair_labels(facts.pair_names(typical))}), hide_index=True)
+def _examples_of(facts: Facts, fact: Fact) -> None:
+    rows = facts.by_relation[[relation_id(facts, fact[1])]].indices
+    typical = rows[np.argsort(-pair_support(facts)[rows], kind="stable")[:6]]
+    names = facts.pair_names(typical)
+    if len(others := names[names["subject"] != fact[0]][:5]):
+        st.dataframe({"Other pairs with this relation": pair_labels(others)}, hide_index=True)
