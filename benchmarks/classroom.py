@@ -1,6 +1,6 @@
 """A class on the Learn page: errors, leaks between visitors, and the time to an answer.
 
-    python benchmarks/classroom.py [--visitors 30] [--seconds 60]
+    python -m benchmarks.classroom [--visitors 30] [--seconds 60]
 
 It starts its own shared server on loopback. The visitors speak Streamlit's web socket protocol from
 one process, since thirty browsers would take the cores from the server. One real browser, if
@@ -13,32 +13,22 @@ import json
 import random
 import secrets
 import shutil
-import socket
-import subprocess
 import sys
-import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from urllib.parse import parse_qsl
 
 import numpy as np
-import psutil
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
 
+from benchmarks.common import server
 from unischema.analysis.lesson.classroom import classroom
 from unischema.ui.learn.address import OPTIONS, read_address
 from unischema.ui.learn.steps import STEPS
 from unischema.ui.serving import COOKIE
 
-LAUNCH = """
-import sys
-from unischema.ui.launch import launch
-launch(int(sys.argv[1]), sys.argv[2], browser=False, shared=True)
-"""
 TIME_AN_EDIT = """async (cell) => {
     const isFact = () => cell.classList.contains("observed");
     const [was, began] = [isFact(), performance.now()];
@@ -50,24 +40,6 @@ TIME_AN_EDIT = """async (cell) => {
 PAUSE = 2, 6
 """The least and the most seconds between two actions of a visitor."""
 PATIENCE = 120
-
-
-@contextmanager
-def server() -> Iterator[tuple[str, psutil.Process]]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory() as folder:
-        process = subprocess.Popen([sys.executable, "-c", LAUNCH, str(port), folder], cwd=folder)
-        try:
-            for _ in range(10 * PATIENCE):
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.1)
-            yield f"127.0.0.1:{port}", psutil.Process(process.pid)
-        finally:
-            process.kill()
-            process.wait()
 
 
 class Visitor:
@@ -194,7 +166,7 @@ def main() -> None:
     parser.add_argument("--visitors", type=int, default=30)
     parser.add_argument("--seconds", type=float, default=60)
     options = parser.parse_args()
-    with server() as (host, process):
+    with server("--shared") as (host, process):
         asyncio.run(warm_up(host))
         print(f"{'milliseconds':24}{'count':>7}{'median':>9}{'95%':>9}{'most':>9}")
         if chromium := shutil.which("chromium"):

@@ -41,7 +41,7 @@ def run_batches(
     holds the linear weights and the interactions among the pair's own inputs.
     """
     loss, last = 0.0, pairs.vectors.shape[1] - 1
-    never = machine and not machine  # a literal False would compile each loop a second time
+    never = batch < 0  # a literal False would compile each loop a second time
     for start in range(0, len(pair_ids), batch):
         these, those = pair_ids[start : start + batch], relation_ids[start : start + batch]
         x = np.zeros((len(these), last + 1), np.float32)
