@@ -8,7 +8,7 @@ import unischema
 from unischema import UnischemaError, predict
 from unischema.analysis import scanning
 from unischema.analysis.predictions import rank
-from unischema.analysis.selection import best_columns, by_falling_score
+from unischema.analysis.selection import best_columns, best_first, by_falling_score
 from unischema.facts.samples import load_sample
 
 FACT = ["subject", "relation", "object"]
@@ -27,6 +27,7 @@ def test_by_falling_score_agrees_with_sorting(rows):
     groups, scores = (np.array(column) for column in zip(*rows, strict=True))
     order = by_falling_score(groups, scores.astype(np.float32))
     assert [rows[i] for i in order] == sorted(rows, key=lambda row: (row[0], -row[1]))
+    assert best_first(scores).tolist() == np.argsort(-scores, kind="stable").tolist()
 
 
 @pytest.fixture(scope="module")

@@ -51,10 +51,14 @@ def test_bpr_steps_follow_the_papers_gradient(facts, pointwise):
 
     negatives = bpr_kernel.draw_negatives(block, facts.n_pairs, 0, 1, 1, np.uint64(1))
     relations = np.repeat(block.relations, np.diff(block.starts))
-    for r, good, bad in zip(relations, block.pairs, negatives, strict=True):
-        high, low = (
-            a[r] @ v[t] + w[r] @ observed[t] + (d[r] * entities(t)).sum() for t in (good, bad)
-        )
+    places = np.arange(len(relations)) - np.repeat(block.starts[:-1], np.diff(block.starts))
+    for r, good, bad, place in zip(relations, block.pairs, negatives, places, strict=True):
+        if place % bpr_kernel.BATCH == 0:
+            everyone = range(facts.n_pairs)
+            scores = [
+                a[r] @ v[t] + w[r] @ observed[t] + (d[r] * entities(t)).sum() for t in everyone
+            ]
+        high, low = scores[good], scores[bad]
         up, down = (expit(-high), expit(low)) if pointwise else (expit(low - high),) * 2
         up, down, a_r, d_r = size * up, size * down, a[r].copy(), d[r].copy()
         a[r] += up * v[good] - down * v[bad]

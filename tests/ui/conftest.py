@@ -55,7 +55,7 @@ def trained(tmp_path_factory):
     """`trained(sample, preset, **settings)`: a new workspace with one run, trained only once."""
 
     def make(sample="synthetic", preset="fast", **settings):
-        model = sample_model(sample, preset, tuple(sorted(settings.items())))
+        model = sample_model(sample, preset, tuple(sorted(({"holdout": 0.2} | settings).items())))
         workspace = Workspace(tmp_path_factory.mktemp("workspace"))
         workspace.add_run(workspace.add_dataset(SAMPLES[sample].title, model.facts), model)
         return workspace

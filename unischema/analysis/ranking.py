@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from unischema.analysis.selection import by_falling_score
+from unischema.analysis.selection import best_first, by_falling_score
 from unischema.facts.table import names_frame
 from unischema.model.model import Model
 
@@ -63,13 +63,13 @@ class Ranking:
         counts = np.bincount(self.relations, minlength=len(limits))
         if ((limits == 0) | (counts <= limits)).all():
             return self
-        order = by_falling_score(self.relations, self._standing.astype(np.float32))
+        order = by_falling_score(self.relations, self._standing)
         relations = self.relations[order]
         place = np.arange(len(order)) - (np.cumsum(counts) - counts)[relations]
         return self[order[(place < limits[relations]) | (limits[relations] == 0)]]
 
     def best_first(self) -> Self:
-        return self[np.argsort(-self._standing, kind="stable")]
+        return self[best_first(self._standing)]
 
     def at_threshold(self, threshold: float) -> AtThreshold:
         """Recall is a share of the true facts expected in this whole ranking."""

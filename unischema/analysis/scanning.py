@@ -11,7 +11,7 @@ from unischema.model.model import Features, Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import Matrix, Questions, blocks
 
-_CELLS_AT_ONCE = 4_000_000
+_CELLS_AT_ONCE = 8_000_000
 _MOST_CELLS_PER_RELATION = 20_000_000
 
 

@@ -32,7 +32,16 @@ def best_cells(scores: np.ndarray, k: int, floors: np.ndarray) -> tuple[np.ndarr
 
 
 def by_falling_score(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The order by group, then by falling float32 score: one sort of integers, not two."""
-    bits = scores.view(np.int32).astype(np.int64)
-    falling = np.where(bits < 0, bits & 0x7FFFFFFF, -bits)
-    return np.argsort((groups.astype(np.int64) << 32) + falling)
+    """The order by group, then by falling score: one sort of integers, not two."""
+    return np.argsort((groups.astype(np.int64) << 32) + _falling(scores))
+
+
+def best_first(scores: np.ndarray) -> np.ndarray:
+    """A stable order by falling score. Sorting keys that end in the position is the fastest way."""
+    return np.sort((_falling(scores) << 32) + np.arange(len(scores))) & 0xFFFFFFFF
+
+
+def _falling(scores: np.ndarray) -> np.ndarray:
+    """32-bit integers that rise as the scores, in single precision, fall."""
+    bits = scores.astype(np.float32).view(np.int32).astype(np.int64)
+    return np.where(bits < 0, bits & 0x7FFFFFFF, -bits)

@@ -149,9 +149,10 @@ class Facts:
 
     def fits(self, relations: np.ndarray, entities: np.ndarray) -> np.ndarray | None:
         """(relations, pairs) whether each relation takes that many entities; None if all do."""
-        sizes = (entities != EMPTY).sum(axis=1)
         takes = self.takes[relations]
-        return None if takes[:, np.unique(sizes)].all() else takes[:, sizes]
+        if takes[:, -1].all() and (entities != EMPTY).all():
+            return None
+        return takes[:, (entities != EMPTY).sum(axis=1)]
 
     @cached_property
     def takes(self) -> np.ndarray:

@@ -35,7 +35,7 @@ class Pooling(Part):
     """
     dim: ClassVar[int] = 32
     epochs: ClassVar[int] = 3
-    """The most that a large table needs; a small one gets more."""
+    """What a table of the paper's size needs. A small one gets more, and a huge one fewer."""
     weight: ClassVar[float] = 0.12
     """Its weight among other components, until held-out facts say better."""
 

@@ -163,8 +163,8 @@ PRESETS = {
     "default": Preset("Recommended", "Suits itself to the data.", Settings()),
     "fast": Preset(
         "Fast",
-        "Latent features alone, by a few rounds of ALS.",
-        Settings(components="F", optimizer="als", dim=100, epochs=5),
+        "Latent features alone, by ALS. Nothing is held out, so it gives no probabilities.",
+        Settings(components="F", optimizer="als", dim=100, epochs=12, holdout=0),
     ),
     "paper": Preset(
         "The paper",

@@ -1,13 +1,15 @@
 """Stochastic gradient steps for N, F and E together, on bare arrays."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from unischema.training.kernels import draw, f32, inlined, inner, kernel
 from unischema.training.simd import (
     BYTES,
+    WIDTH,
     address,
+    exp,
     load,
     prefetch,
     prefetch_row,
@@ -18,8 +20,13 @@ from unischema.training.simd import (
 
 RUN = 16
 """Pairs are dealt to threads in runs of this many, so that threads share no cache line."""
-_AHEAD, _TRIES = 4, 32
-_LOSS_EVERY, _FEW = 32, 2_000
+BATCH = WIDTH
+"""This many steps of one relation are scored before any is taken, so that they overlap."""
+_AHEAD, _TRIES = 12, 32
+_RECENT, _USES = 256, 4
+"""A drawn pair serves as a negative a few times while it is in the cache. Each draw is still
+uniform, and memory is what bounds the speed."""
+_LOSS_EVERY, _FEW = 31, 2_000
 """The loss is only for show, so it is sampled unless the steps are few."""
 
 
@@ -64,24 +71,37 @@ class Step(NamedTuple):
     negatives: int
 
 
+class _Room(NamedTuple):
+    link: np.ndarray
+    """The current relation's row of w, densely."""
+    linked: np.ndarray
+    """1 where that row has a weight."""
+    high: np.ndarray
+    low: np.ndarray
+    nobody: np.ndarray
+    """The vector of an empty slot, which stays zero."""
+
+
 @kernel
 def draw_negatives(
     block: Block, n_pairs: int, lane: int, lanes: int, per_fact: int, seed: np.uint64
 ) -> np.ndarray:
     """For each fact, pairs of the same lane not observed with its relation; -1 if none is found."""
     negatives = np.full(len(block.pairs) * per_fact, -1, np.int32)
-    taken = np.zeros(n_pairs, np.bool_)
+    taken, recent = np.zeros(n_pairs, np.bool_), np.full(_RECENT, -1, np.int32)
     runs = (n_pairs + RUN * lanes - 1) // (RUN * lanes)
     for i in range(len(block.relations)):
         first, last = block.starts[i], block.starts[i + 1]
         for j in range(first, last):
             taken[block.pairs[j]] = True
         for j in range(first * per_fact, last * per_fact):
-            for _ in range(_TRIES):
-                seed, place = draw(seed, runs * RUN)
-                pair = (place // RUN * lanes + lane) * RUN + place % RUN
-                if pair < n_pairs and not taken[pair]:
-                    negatives[j] = pair
+            for attempt in range(_TRIES):
+                seed, slot = draw(seed, _RECENT)
+                if recent[slot] < 0 or attempt > 0 or j % _USES == 0:
+                    seed, place = draw(seed, runs * RUN)
+                    recent[slot] = (place // RUN * lanes + lane) * RUN + place % RUN
+                if recent[slot] < n_pairs and not taken[recent[slot]]:
+                    negatives[j] = recent[slot]
                     break
         for j in range(first, last):
             taken[block.pairs[j]] = False
@@ -94,80 +114,114 @@ def run_block(
 ) -> tuple[float, int]:
     """One step per fact and negative. Returns a sum of sampled losses, and their number."""
     link, linked = np.zeros((2, len(p.w_starts) if len(p.w) else 0), np.float32)
-    nobody = np.zeros((1, p.e.shape[1]), np.float32)
-    return _steps(block, negatives, table, p, step, link, linked, nobody)
+    high, low = np.zeros((2, BATCH), np.float32)
+    room = _Room(link, linked, high, low, np.zeros((1, p.e.shape[1]), np.float32))
+    pairs = np.repeat(block.pairs, step.negatives) if step.negatives > 1 else block.pairs
+    return _relations(block, pairs, negatives, table, p, step, room)
 
 
 @inner
-def _steps(
+def _relations(
     block: Block,
+    pairs: np.ndarray,
     negatives: np.ndarray,
     table: Table,
     p: Parameters,
     step: Step,
-    link: np.ndarray,
-    linked: np.ndarray,
-    nobody: np.ndarray,
+    room: _Room,
 ) -> tuple[float, int]:
-    """`link` holds the current relation's row of w, densely, and `linked` marks its weights.
-
-    `nobody` is the vector of an empty slot, and stays zero.
-    """
-    has_n, latent, typed = len(p.w) > 0, p.v.shape[1] * 4, p.e.shape[1] * 4
-    slots = p.d.shape[1] if typed else 0
-    loss, counted, j, ahead = 0.0, 0, 0, _AHEAD * step.negatives
+    loss, counted = 0.0, 0
     for i in range(len(block.relations)):
-        r = block.relations[i]
-        a, d = address(p.a, r), address(p.d, r)
-        if has_n:
-            for k in range(p.w_starts[r], p.w_starts[r + 1]):
-                link[p.w_columns[k]], linked[p.w_columns[k]] = p.w[k], 1
-        for fact in range(block.starts[i], block.starts[i + 1]):
-            good = block.pairs[fact]
-            if j + 2 * ahead < len(negatives):
-                _prefetch(table, p, block.pairs[fact + _AHEAD], block.pairs[fact + 2 * _AHEAD])
-                _prefetch(table, p, abs(negatives[j + ahead]), abs(negatives[j + 2 * ahead]))
-            for repeat in range(step.negatives):
-                bad = negatives[j]
-                j += 1
-                if bad < 0:
-                    continue
-                high, low = _scores(a, address(p.v, good), address(p.v, bad), latent)
-                if has_n:
-                    high += _links(table, link, good)
-                    low += _links(table, link, bad)
-                for slot in range(slots):
-                    e_good, e_bad = _entities(table, p.e, nobody, good, bad, slot)
-                    more = _scores(d + slot * typed, e_good, e_bad, typed)
-                    high, low = high + more[0], low + more[1]
-
-                if step.pointwise:
-                    up, down = _sigmoid(-high) * f32(repeat == 0), _sigmoid(low)
-                else:
-                    up = down = _sigmoid(low - high)
-                if j % _LOSS_EVERY == 1 or len(negatives) < _FEW:
-                    loss += _loss(high, low, step.pointwise)
-                    counted += 1
-
-                _move(a, address(p.v, good), address(p.v, bad), latent, up, down, step, step.size)
-                if has_n:
-                    _move_links(table, link, linked, good, up, step)
-                    _move_links(table, link, linked, bad, -down, step)
-                for slot in range(slots):
-                    e_good, e_bad = _entities(table, p.e, nobody, good, bad, slot)
-                    pull, push = up, down
-                    if e_good == e_bad:  # one entity in both pairs takes one net step
-                        pull, e_bad = up - down, address(nobody, 0)
-                    pull *= f32(e_good != address(nobody, 0))
-                    push *= f32(e_bad != address(nobody, 0))
-                    _move(
-                        d + slot * typed, e_good, e_bad, typed, pull, push, step, step.entity_size
+        r, end = block.relations[i], block.starts[i + 1] * step.negatives
+        prefetch_row(p.a, block.relations[min(i + 1, len(block.relations) - 1)])
+        for k in range(p.w_starts[r], p.w_starts[r + 1]):
+            room.link[p.w_columns[k]], room.linked[p.w_columns[k]] = p.w[k], 1
+        for first in range(block.starts[i] * step.negatives, end, BATCH):
+            count = min(BATCH, end - first)
+            for j in range(count):
+                good, bad = pairs[first + j], abs(negatives[first + j])
+                room.high[j], room.low[j] = _score(table, p, room, r, good, bad)
+            if first // BATCH % _LOSS_EVERY == 0 or len(negatives) < _FEW:
+                for j in range(count):
+                    if negatives[first + j] >= 0:
+                        loss += _loss(room.high[j], room.low[j], step.pointwise)
+                        counted += 1
+            _pulls(room, step, first)
+            for j in range(count):
+                at = first + j
+                if at + 2 * _AHEAD < len(negatives):
+                    _prefetch(table, p, pairs[at + _AHEAD], pairs[at + 2 * _AHEAD])
+                    _prefetch(
+                        table, p, abs(negatives[at + _AHEAD]), abs(negatives[at + 2 * _AHEAD])
                     )
-        if has_n:
-            for k in range(p.w_starts[r], p.w_starts[r + 1]):
-                p.w[k] = link[p.w_columns[k]]
-                link[p.w_columns[k]], linked[p.w_columns[k]] = 0, 0
+                if negatives[at] >= 0:
+                    _learn(
+                        table, p, room, step, r, pairs[at], negatives[at], room.high[j], room.low[j]
+                    )
+        for k in range(p.w_starts[r], p.w_starts[r + 1]):
+            p.w[k] = room.link[p.w_columns[k]]
+            room.link[p.w_columns[k]], room.linked[p.w_columns[k]] = 0, 0
     return loss, counted
+
+
+@inlined
+def _score(
+    table: Table, p: Parameters, room: _Room, r: int, good: int, bad: int
+) -> tuple[f32, f32]:
+    """θ of the relation for the two pairs."""
+    typed = p.e.shape[1] * 4
+    high, low = _dots(address(p.a, r), address(p.v, good), address(p.v, bad), p.v.shape[1] * 4)
+    if len(p.w):
+        high += _links(table, room.link, good)
+        low += _links(table, room.link, bad)
+    for slot in range(p.d.shape[1] if typed else 0):
+        e_good, e_bad = _entities(table, p.e, room.nobody, good, bad, slot)
+        more = _dots(address(p.d, r) + slot * typed, e_good, e_bad, typed)
+        high, low = high + more[0], low + more[1]
+    return high, low
+
+
+@inlined
+def _pulls(room: _Room, step: Step, first: int) -> None:
+    """Replace the batch's scores by how hard the loss pulls the one up and the other down."""
+    high, low = address(room.high, 0), address(room.low, 0)
+    if step.pointwise:
+        store(high, _sigmoid(spread(f32(0)) - load(high)))
+        store(low, _sigmoid(load(low)))
+        for j in range(BATCH):  # a fact counts once, however many negatives it has
+            room.high[j] *= (first + j) % step.negatives == 0
+    else:
+        pull = _sigmoid(load(low) - load(high))
+        store(high, pull)
+        store(low, pull)
+
+
+@inlined
+def _learn(
+    table: Table,
+    p: Parameters,
+    room: _Room,
+    step: Step,
+    r: int,
+    good: int,
+    bad: int,
+    up: f32,
+    down: f32,
+) -> None:
+    latent, typed, nobody = p.v.shape[1] * 4, p.e.shape[1] * 4, address(room.nobody, 0)
+    _move(address(p.a, r), address(p.v, good), address(p.v, bad), latent, up, down, step, step.size)
+    if len(p.w):
+        _move_links(table, room, good, up, step)
+        _move_links(table, room, bad, -down, step)
+    for slot in range(p.d.shape[1] if typed else 0):
+        e_good, e_bad = _entities(table, p.e, room.nobody, good, bad, slot)
+        pull = up
+        if e_good == e_bad:  # one entity in both pairs takes one net step
+            pull, e_bad = up - down, nobody
+        pull, push = pull * f32(e_good != nobody), down * f32(e_bad != nobody)
+        _move(
+            address(p.d, r) + slot * typed, e_good, e_bad, typed, pull, push, step, step.entity_size
+        )
 
 
 @kernel
@@ -186,8 +240,8 @@ def average_copies(copies: np.ndarray, lane: int) -> None:
 
 
 @inlined
-def _sigmoid(x: np.float32) -> np.float32:
-    return f32(1) / (f32(1) + np.exp(-x))
+def _sigmoid(x: Any) -> Any:
+    return spread(f32(1)) / (spread(f32(1)) + exp(spread(f32(0)) - x))
 
 
 @inlined
@@ -233,7 +287,7 @@ def _entities(
 
 
 @inlined
-def _scores(relation: int, good: int, bad: int, length: int) -> tuple[f32, f32]:
+def _dots(relation: int, good: int, bad: int, length: int) -> tuple[f32, f32]:
     """The dot products of one vector with two others, all given by address."""
     high = low = spread(f32(0))
     for k in range(0, length, BYTES):
@@ -247,7 +301,7 @@ def _move(
     relation: int, good: int, bad: int, length: int, up: f32, down: f32, step: Step, size: f32
 ) -> None:
     """Raise the first of those products and lower the second. `size` is the step of the two."""
-    keep, keep_two = spread(1 - step.size * step.penalty), spread(1 - size * step.penalty)
+    keep, keep_two = spread(f32(1) - step.size * step.penalty), spread(f32(1) - size * step.penalty)
     towards, away = spread(step.size * up), spread(step.size * down)
     lift, drop = spread(size * up), spread(size * down)
     for k in range(0, length, BYTES):
@@ -258,9 +312,8 @@ def _move(
 
 
 @inlined
-def _move_links(
-    table: Table, link: np.ndarray, linked: np.ndarray, pair: int, pull: f32, step: Step
-) -> None:
+def _move_links(table: Table, room: _Room, pair: int, pull: f32, step: Step) -> None:
     for k in range(table.starts[pair], table.starts[pair + 1]):
         other = table.observed[k]
-        link[other] += step.size * (pull * linked[other] - step.link_penalty * link[other])
+        slope = pull * room.linked[other] - step.link_penalty * room.link[other]
+        room.link[other] += step.size * slope

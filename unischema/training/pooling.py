@@ -19,8 +19,8 @@ from unischema.training.pooling_kernel import Side, run_batches
 _BATCH, _STEP, _RELATION_PENALTY = 128, 0.15, 0.01
 _FIRST_PENALTY, _LAST_PENALTY = 0.15, 0.05
 """The penalty on inputs falls, so stopping early also chooses it."""
-_FACTS_PER_CHUNK, _CHUNKS_KEPT = 131_072, 2
-_STEPS_WANTED, _MOST_EPOCHS = 250_000, 40
+_FACTS_PER_CHUNK, _CHUNKS_KEPT = 131_072, 12
+_STEPS_WANTED, _MOST_EPOCHS, _MANY_FACTS = 250_000, 40, 4_000_000
 _CLUES_PER_FACT = 4
 
 Examples = tuple[sparse.csr_array, np.ndarray, np.ndarray]
@@ -28,6 +28,8 @@ Examples = tuple[sparse.csr_array, np.ndarray, np.ndarray]
 
 
 def epochs_for(facts: Facts, kind: type[Pooling]) -> int:
+    if len(facts) > _MANY_FACTS:
+        return kind.epochs // 2
     return max(kind.epochs, min(_MOST_EPOCHS, _STEPS_WANTED // len(facts)))
 
 
@@ -93,7 +95,7 @@ class Pooler(Learner):
     def _examples(self, chunk: int) -> Examples:
         if chunk in self.kept:
             return self.kept[chunk]
-        rows, relations = (ids[self.chunks[chunk]] for ids in self.cells)
+        rows, relations = (ids[np.sort(self.chunks[chunk])] for ids in self.cells)
         pairs = Pairs.of_rows(self.facts, rows)
         # A batch holds a pair as often as it has facts; the machine's biases must not learn that.
         offsets = -np.log(np.diff(pairs.observed.indptr), dtype=np.float32) * self.machine

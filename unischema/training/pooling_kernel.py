@@ -8,8 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unischema.training.kernels import f32, inlined, inner, kernel
-from unischema.training.simd import prefetch_row
+from unischema.training.kernels import f32, inner, kernel
+from unischema.training.simd import (
+    BYTES,
+    WIDTH,
+    address,
+    exp,
+    load,
+    prefetch_row,
+    spread,
+    store,
+    total,
+)
 
 
 class Side(NamedTuple):
@@ -44,15 +54,19 @@ def run_batches(
     never = batch < 0  # a literal False would compile each loop a second time
     for start in range(0, len(pair_ids), batch):
         these, those = pair_ids[start : start + batch], relation_ids[start : start + batch]
-        x = np.zeros((len(these), last + 1), np.float32)
-        a = np.zeros_like(x)
+        # Rivals that no fact has fill the batch up to a multiple of the SIMD width.
+        shifts = np.full((len(these) + WIDTH - 1) // WIDTH * WIDTH, -np.inf, np.float32)
+        for i in range(len(these)):
+            shifts[i] = offsets[start + i]
+        x = np.zeros((len(shifts), last + 1), np.float32)
+        a = np.zeros((len(these), last + 1), np.float32)
         _pool(pairs, these, x, machine)
         _pool(relations, those, a, never)
         if machine:
             for i in range(len(a)):
                 a[i, last] = 1
         errors = np.dot(a, x.T)
-        loss += _softmax_errors(errors, offsets[start : start + batch])
+        loss += _softmax_errors(errors, shifts)
         _descend(pairs, these, np.dot(errors.T, a), x, step, machine)
         _descend(relations, those, np.dot(errors, x), a, step, never)
     return loss
@@ -79,31 +93,20 @@ def _pool(side: Side, ids: np.ndarray, sums: np.ndarray, machine: bool) -> None:
 @inner
 def _softmax_errors(scores: np.ndarray, offsets: np.ndarray) -> float:
     """Turn each row into its softmax minus the diagonal's 1, and return the summed loss."""
-    n, loss = len(scores), 0.0
-    for i in range(n):
+    loss, length = 0.0, scores.shape[1] * 4
+    for i in range(len(scores)):
         # Shifting by the true pair's score spares a pass to find the maximum.
-        shift, total = scores[i, i] + offsets[i], f32(0)
-        for j in range(n):
-            scores[i, j] = _exp(scores[i, j] + offsets[j] - shift)
-            total += scores[i, j]
-        loss += np.log(total)
-        scale = f32(1) / total
-        for j in range(n):
-            scores[i, j] *= scale
+        row, shift, sums = address(scores, i), spread(scores[i, i] + offsets[i]), spread(f32(0))
+        for k in range(0, length, BYTES):
+            odds = exp(load(row + k) + load(address(offsets, 0) + k) - shift)
+            store(row + k, odds)
+            sums = sums + odds
+        loss += np.log(total(sums))
+        scale = spread(f32(1) / total(sums))
+        for k in range(0, length, BYTES):
+            store(row + k, load(row + k) * scale)
         scores[i, i] -= 1
     return loss
-
-
-@inlined
-def _exp(x: f32) -> f32:
-    """eˣ as (1 + y + y²/2)²⁵⁶ with y = x/256. Unlike a call to exp, it runs in SIMD."""
-    x = f32(-30) if x < f32(-30) else x
-    x = f32(30) if x > f32(30) else x
-    y = x * f32(1 / 256)
-    y = f32(1) + y + f32(0.5) * y * y
-    for _ in range(8):
-        y *= y
-    return y
 
 
 @inner

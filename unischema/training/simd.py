@@ -13,7 +13,7 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, models, overload, register_model
 
-from unischema.training.kernels import inlined
+from unischema.training.kernels import f32, inlined
 
 WIDTH, BYTES = 8, 32
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
@@ -85,6 +85,16 @@ def _total(context: Any, values: Any) -> Any:
 
 
 @intrinsic
+def _clip(context: Any, values: Any, low: Any, high: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values, low, high = arguments  # NaN compares as false, and so survives
+        values = builder.select(builder.fcmp_ordered("<", values, low), low, values)
+        return builder.select(builder.fcmp_ordered(">", values, high), high, values)
+
+    return _eight(_eight, _eight, _eight), generate
+
+
+@intrinsic
 def _prefetch(context: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer, word = ir.PointerType(), ir.IntType(32)
@@ -111,6 +121,7 @@ def _define(symbol: Any, instruction: str) -> None:
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
 
 load: Any = _load
 store: Any = _store
@@ -118,6 +129,17 @@ spread: Any = _spread
 """One float32 eight times."""
 total: Any = _total
 prefetch: Any = _prefetch
+clip: Any = _clip
+
+
+@inlined
+def exp(x: Any) -> Any:
+    """eˣ for x within ±30, as (1 + y + y²/2)²⁵⁶ with y = x/256: close enough for a gradient."""
+    y = clip(x, spread(f32(-30)), spread(f32(30))) * spread(f32(1 / 256))
+    y = spread(f32(1)) + y + spread(f32(0.5)) * y * y
+    for _ in range(8):
+        y = y * y
+    return y
 
 
 @inlined

@@ -8,7 +8,7 @@ from unischema.training.train import train
 
 @pytest.fixture(scope="session")
 def model(small_world):
-    return train(small_world.facts, settings_for("fast", dim=16))
+    return train(small_world.facts, settings_for("fast", dim=16, holdout=0.2))
 
 
 @pytest.fixture(scope="session")
