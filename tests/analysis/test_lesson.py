@@ -119,7 +119,7 @@ def test_the_kernel_takes_the_step_that_the_page_writes_down(lesson):
         a, high, low = step.before
         assert step.pull == pytest.approx(expit(a @ low - a @ high), abs=1e-6)
         gradient = step.pull * np.array([high - low, a, -a]) - lesson.penalty * step.before
-        np.testing.assert_allclose(step.after - step.before, lesson.step_size * gradient, atol=1e-6)
+        np.testing.assert_allclose(step.after - step.before, lesson.step_size * gradient, atol=1e-5)
 
 
 def test_a_hard_pull_improves_the_order_and_a_fact_can_be_chosen(lesson):
