@@ -3,7 +3,6 @@
 import sys
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 import unischema
@@ -59,9 +58,7 @@ def main(data: Path) -> None:
     table(["", *columns], ([name, *figures[columns]] for name, figures in rows.items()))
 
     papers_f = unischema.train(nyt.facts, "paper", components="F").validation
-    print(
-        f"\nHeld-out patterns under the paper's F: {np.round(papers_f.map('text', weighted=True), 3)}"
-    )
+    print(f"\nHeld-out patterns under the paper's F: {papers_f.map('text', weighted=True):.3f}")
 
 
 if __name__ == "__main__":

@@ -132,9 +132,7 @@ def main(data: Path) -> None:
         rows.append([name, *graph.ranks_of(model).values(), classified, duration(times[name])])
     table(["graph", "MRR", "Hits@1", "Hits@3", "Hits@10", "accuracy", "training"], rows)
     best, epochs = pykeen_complex(codex, 10 * times["codex-s"])
-    print(
-        f"\nPyKEEN's ComplEx on codex-s: best MRR {best:.3f} in {epochs} epochs, ten times our time."
-    )
+    print(f"\nPyKEEN's ComplEx on codex-s: best MRR {best:.3f} in {epochs} epochs.")
 
 
 if __name__ == "__main__":

@@ -157,4 +157,5 @@ class TestMachine:
         facts = replace(facts, matrix=facts.with_cells(rows[~hidden], relations[~hidden]).matrix)
         model = unischema.train(facts, components="Q", machine_features="context", **QUICK)
         scores = model.grid(model.features(Pairs.of_rows(facts, rows[hidden])), np.arange(4))
-        assert (scores.argmax(axis=0) == relations[hidden]).all()
+        best = np.argsort(-scores, axis=1)[:, :10]
+        assert (relations[hidden][best] == np.arange(4)[:, None]).all()

@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 
 from unischema import Facts, Settings, UnischemaError, ablation, search, train
+from unischema.model.components.latent import Latent
+from unischema.progress import ignore
 from unischema.training.holdout import hold_out
+from unischema.training.learner import Learner
+from unischema.training.plan import Fit
+from unischema.training.running import run_fits
 
 
 def test_held_out_pairs_lose_all_kb_facts_and_keep_their_patterns(small_world):
@@ -41,14 +46,31 @@ def test_a_graph_is_asked_open_questions_with_the_other_facts_filtered(clubs):
     assert train(facts, epochs=30).validation.ranks["Hits@10"] > 0.9
 
 
-def test_training_stops_early_unless_the_epochs_are_given(facts_of):
-    random = np.random.default_rng(0)
-    noise = [(f"a{i}", f"X r{r} Y", "b") for i in range(1500) for r in random.zipf(1.5, 3) % 40]
-    stopped, whole = (
-        train(facts_of(*noise), components="S", epochs=epochs).history["epoch"].max()
-        for epochs in (None, 40)
-    )
-    assert stopped < whole == 40
+class Overfitting(Learner):
+    """Knows the answers up to its fifth epoch, and has them upside down after it."""
+
+    epochs, done = 12, 0
+
+    def __init__(self, facts):
+        self.truth = facts.matrix.toarray()
+
+    def epoch(self, index):
+        self.done = index + 1
+        yield 0.0
+
+    def parts(self):
+        sign = 1 if self.done <= 5 else -1
+        return [Latent(sign * self.done * np.eye(self.truth.shape[1], dtype="f"), self.truth)]
+
+
+@pytest.mark.parametrize(("epochs", "tried", "final"), [(None, 7, 5), (12, 12, -12)])
+def test_training_stops_early_unless_the_epochs_are_given(small_world, epochs, tried, final):
+    facts = small_world.facts
+    fit = Fit("F", 0, 1.0, 1.0, 0.0, lambda *_: Overfitting(facts))
+    settings = Settings(epochs=epochs, threads=1)
+    (outcome,) = run_fits([fit], hold_out(facts, 0.2), facts, settings, ignore)
+    assert outcome.history[-1].epoch == tried
+    assert outcome.parts[0].rows[0, 0] == final
 
 
 def test_an_ablation_has_each_component_alone_and_left_out(small_world, model_of):

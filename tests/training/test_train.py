@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from unischema import Facts, UnischemaError, predict, save_model, train
+from unischema import Facts, UnischemaError, load_sample, predict, save_model, train
 from unischema.errors import Cancelled
 from unischema.facts.synthetic import synthetic_world
 from unischema.model.settings import PRESETS
@@ -79,8 +79,9 @@ def test_the_final_model_has_learnt_the_held_out_facts(model_of):
     assert final["score"].median() > hidden["score"].median() + 0.5
 
 
-def test_the_default_beats_the_papers_f_on_held_out_patterns(model_of):
-    default, paper = model_of().validation, model_of(preset="paper", components="F").validation
+def test_the_default_beats_the_papers_f_on_held_out_patterns():
+    facts = load_sample("wordnet")
+    default, paper = train(facts).validation, train(facts, "paper", components="F").validation
     assert default.split == paper.split
     assert default.map("text", weighted=True) > paper.map("text", weighted=True)
 

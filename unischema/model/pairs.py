@@ -156,7 +156,8 @@ def _keeping(matrix: sparse.csr_array, kept: np.ndarray) -> sparse.csr_array:
 
 def _ids_in(known: pd.Index, names: pd.Index) -> tuple[np.ndarray, pd.Index]:
     """Ids of `names`, numbering those that are not `known` after it; and those new names."""
-    codes, distinct = names.factorize()
+    codes, found = names.factorize()
+    distinct = pd.Index(found)
     ids = known.get_indexer(distinct)
     new = (ids < 0) & (distinct != "")
     ids[new] = len(known) + np.arange(new.sum())
