@@ -1,0 +1,67 @@
+"""The manual's and the docstrings' examples run, and its links lead somewhere."""
+
+import doctest
+import re
+import shlex
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from unischema import load_sample
+from unischema.cli import main
+from unischema.facts.export import to_tsv
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("UNISCHEMA_WORKSPACE", str(tmp_path / "workspace"))
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_examples_run_and_find_something(page, capsys):
+    for block in blocks(page, "python"):
+        exec(block, {})
+    assert "Empty DataFrame" not in capsys.readouterr().out
+
+
+def test_command_examples_run(capfd):
+    Path("facts.tsv").write_bytes(to_tsv(load_sample("wordnet").to_frame()))
+    (block,) = blocks(ROOT / "docs/commands.md", "sh")
+    for line in block.splitlines():
+        assert main(shlex.split(line.partition(" > ")[0])[1:]) == 0
+    assert "\tpart of\t" in capfd.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        path
+        for path in sorted((ROOT / "unischema").rglob("*.py"))
+        if ">>>" in path.read_text("utf-8")
+    ],
+    ids=lambda path: path.name,
+)
+def test_docstring_examples_hold(source):
+    module = import_module(".".join(source.relative_to(ROOT).with_suffix("").parts))
+    failed, attempted = doctest.testmod(module)
+    assert attempted
+    assert not failed
+
+
+def test_links_lead_to_files():
+    links = [
+        page.parent / target
+        for page in PAGES
+        for target in re.findall(r"\]\(([\w./-]+\.\w+)[#)]", page.read_text("utf-8"))
+    ]
+    assert len(links) > 10
+    assert [link for link in links if not link.exists()] == []
