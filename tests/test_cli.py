@@ -1,12 +1,13 @@
 import csv
 import io
+import os
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
 
-from unischema import load_model
+from unischema import explain, load_model, neighbors, predict, suspects, train
 from unischema.cli import main
 from unischema.facts.export import to_tsv
 from unischema.facts.samples import example_documents
@@ -22,6 +23,7 @@ def folder(tmp_path_factory, small_world):
     assert (
         main(["train", f"{folder}/facts.tsv", "--output", f"{folder}/model", "--epochs", "4"]) == 0
     )
+    (folder / "subjects.tsv").write_text("subject\nAda\nBo\n")
     (folder / "cut").write_bytes((folder / "model").read_bytes()[:5000])
     return folder
 
@@ -109,6 +111,15 @@ def test_extracted_facts_train_and_their_sentences_reach_the_predictions(run, fo
         ("evaluate cut --judgments judged.tsv", "cut short"),
         ("predict model --relation founder", "Did you mean"),
         ("neighbors model", "--relation"),
+        ("facts model", "is a model"),
+        ("train facts.tsv -o m --judgments nothing.tsv", "nothing.tsv"),
+        ("train facts.tsv -o m --attributes nothing.tsv", "nothing.tsv"),
+        ("train facts.tsv -o m --search -1", "seconds"),
+        ("suspects facts.tsv --top -1", "0 for all"),
+        ("extract nothing.txt --kb facts.tsv", "nothing.txt"),
+        ("evaluate model --judgments facts.tsv", "header such as subject,relation,object,label"),
+        ("predict model --candidates subjects.tsv", "no objects"),
+        ("predict model --subject -x", "no entity '-x'"),
     ],
 )
 def test_a_mistake_exits_2_with_one_line(run, capfd, arguments, cause):
@@ -125,6 +136,39 @@ def test_a_terminal_gets_an_aligned_screenful(run, capfd, monkeypatch):
     lines = capfd.readouterr().out.splitlines()
     assert len(lines) == 41
     assert len({len(line) for line in lines}) == 1
+
+
+def test_a_name_may_start_with_a_dash(run, capfd):
+    assert len(run("explain", "model", "-x", "owned by", "->y", "--pattern", "-nsubj"))
+
+
+def test_names_that_match_nothing_are_reported(run, folder, capfd):
+    (folder / "new.csv").write_text("subject,relation,object,label\nAda,owned by,Bo,1\nAda,r,Bo,1")
+    assert main(["predict", "model", "--candidates", "new.csv"]) == 0
+    assert "never saw: 2, such as 'Ada'" in capfd.readouterr().err
+    assert main(["evaluate", "model", "--judgments", "new.csv"]) == 0
+    assert "relations that training never saw: 1, such as 'r'" in capfd.readouterr().err
+
+
+def test_names_pass_through_an_ascii_locale(folder):
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = subprocess.run(
+        [sys.executable, "-m", "unischema", "neighbors", folder / "model", "--entity", "Žižek"],
+        env=os.environ | locale,
+        capture_output=True,
+    )
+    assert done.returncode == 2
+    assert rb"no entity '\u017di\u017eek'" in done.stderr
+
+
+def test_the_api_takes_numbers_as_names_and_frames_as_facts(clubs):
+    numbered = clubs.replace(r"^p(\d+)$", r"\1", regex=True)
+    model = train(numbered, epochs=2, holdout=0)
+    found = predict(model, subject=0, relation=pd.Series(["knows", "lives in"]))
+    assert found.equals(predict(model, subject="0", relation=["knows", "lives in"]))
+    assert neighbors(model, pair=(0, 12)).equals(neighbors(model, pair=("0", "12")))
+    assert explain(model, 0, "knows", 1.0).fact == ("0", "knows", "1")
+    assert len(suspects(numbered, model.settings, top=3)) == 3
 
 
 def test_help_imports_nothing_heavy():

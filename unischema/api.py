@@ -13,9 +13,9 @@ from unischema.archive import is_archive
 from unischema.facts.reading import (
     Columns,
     Source,
+    as_facts,
     read_attributes,
     read_candidates,
-    read_facts,
     read_judgments,
     read_ranking,
 )
@@ -50,10 +50,7 @@ def train(
     from unischema.training.train import train as fit  # numba is slow to import
 
     chosen = settings_for(preset, **settings)
-    if not isinstance(facts, Facts):
-        facts = read_facts(
-            *(facts if isinstance(facts, list | tuple) else [facts]), columns=columns
-        )
+    facts = as_facts(facts, columns)
     if attributes is not None:
         facts = facts.with_attributes(read_attributes(attributes))
     judged = None if judgments is None else read_judgments(judgments)
@@ -63,7 +60,7 @@ def train(
 def predict(
     model: Model,
     *,
-    relation: str | Sequence[str] = (),
+    relation: str | Sequence[str] | None = None,
     kind: str | None = None,
     subject: str | None = None,
     object: str | None = None,
@@ -75,7 +72,7 @@ def predict(
     """`subject relation object score probability`, best first. See `analysis.predictions.rank`."""
     ranking = rank(
         model,
-        relations=relation,
+        relations=() if relation is None else relation,
         kind=kind,
         subject=subject,
         object=object,

@@ -9,7 +9,7 @@ import os
 import secrets
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -58,7 +58,7 @@ def write(path: Path, kind: str, version: int, content: Stored) -> None:
 
 def read(source: Path | IO[bytes], kind: str, version: int, build: Callable[[Stored], T]) -> T:
     """Open what `write` stored and `build` an object from it; any flaw is one clear error."""
-    name = source.name if isinstance(source, Path) else getattr(source, "name", "The file")
+    name = getattr(source, "name", "The file") or source
     try:
         with zipfile.ZipFile(source) as archive:
             # Entries are never compressed, which bounds the memory by the file's size.
@@ -86,10 +86,11 @@ def read(source: Path | IO[bytes], kind: str, version: int, build: Callable[[Sto
 
 def is_archive(path: Path) -> bool:
     """Whether a file starts as those of `write` do, even if it is cut short."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        start = file.read(64)
+    start = b""
+    with suppress(OSError):  # whoever opens it next says why that fails
+        if path.expanduser().is_file():
+            with path.expanduser().open("rb") as file:
+                start = file.read(64)
     # A zip names its first entry from byte 30.
     return start.startswith(b"PK") and start[30:].startswith(b"0.npy")
 

@@ -1,24 +1,12 @@
-from functools import cache
-
 import pytest
 
-from unischema.facts.synthetic import synthetic_world
-from unischema.model.settings import Settings
-from unischema.training.train import train
-
 
 @pytest.fixture(scope="session")
-def small_world():
-    return synthetic_world(4000)
+def model_of(model_of):
+    """The shared models, trained briefly where components are named. They must not be changed."""
 
-
-@pytest.fixture(scope="session")
-def model_of(small_world):
-    """Models of the small world, each trained once. They must not be changed."""
-
-    @cache
     def trained(components=None, **settings):
-        quick = {"holdout": 0, "epochs": 30, "dim": 32} if components else {}
-        return train(small_world.facts, Settings(components=components, **quick | settings))
+        quick = {"components": components, "holdout": 0, "epochs": 30, "dim": 32}
+        return model_of(**(quick if components else {}) | settings)
 
     return trained

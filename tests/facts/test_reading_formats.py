@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -143,6 +144,29 @@ def test_a_test_file_beside_a_train_file_is_not_learnt():
     loaded = load(Upload("kg.zip", zipped({"kg/train.txt": "a\tr\tb", "kg/test.txt": "c\tr\td"})))
     assert list(loaded.facts.entities) == ["a", "b"]
     assert loaded.candidates.to_numpy().tolist() == [["c", "r", "d"]]
+
+
+def test_an_old_excel_file():
+    found = triples(Path(__file__).parents[1] / "fixtures" / "facts.xls")
+    assert found == {("Zoë", "aged", "42"), ("007", "next to", "NA")}
+
+
+@pytest.mark.parametrize(
+    ("extension", "text"),
+    [
+        ("nq", "<http://e.org/Oslo> <http://e.org/in> <http://e.org/Norway> <http://e.org/g> ."),
+        ("trig", "@prefix : <http://e.org/> .\n:g { :Oslo :in :Norway }"),
+        ("n3", "@prefix : <http://e.org/> .\n:Oslo :in :Norway ."),
+        (
+            "rdf",
+            '<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:e="http://e.org/">'
+            '<r:Description r:about="http://e.org/Oslo"><e:in r:resource="http://e.org/Norway"/>'
+            "</r:Description></r:RDF>",
+        ),
+    ],
+)
+def test_the_other_rdf_formats(extension, text):
+    assert triples(Upload(f"graph.{extension}", text.encode())) == {("Oslo", "in", "Norway")}
 
 
 def test_rdf_names_are_readable_and_distinct_across_files():

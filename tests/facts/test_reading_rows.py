@@ -1,3 +1,5 @@
+from threading import Event
+
 import pandas as pd
 import pytest
 
@@ -12,6 +14,7 @@ from unischema.facts.reading import (
     read_ranking,
     read_table,
 )
+from unischema.facts.reading.waiting import watching
 
 
 def pasted(text, name="pasted"):
@@ -187,7 +190,48 @@ def test_a_watcher_cancels():
         load(pasted("a,r,b"), watch=watch)
 
 
+def test_cancelling_does_not_wait_for_a_long_step():
+    released, ended = Event(), Event()
+
+    def cancel(progress):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        watching(lambda _: (released.wait(30), ended.set()), cancel)
+    assert not ended.is_set()
+    released.set()
+
+
+@pytest.mark.parametrize(("zeros", "judged_false"), [(20, 21), (21, 1)])
+def test_test_rows_that_are_nearly_all_false_are_only_candidates(zeros, judged_false):
+    lines = [
+        "subject,relation,object,split,label",
+        "a,r,b,train,1",
+        "a,r,c,train,0",
+        "a,r,d,test,1",
+    ]
+    loaded = load(pasted("\n".join(lines + [f"e,r,{n},test,0" for n in range(zeros)])))
+    assert len(loaded.candidates) == zeros + 1
+    assert loaded.judgments["label"].value_counts().to_dict() == {False: judged_false, True: 1}
+    assert any("not judgments" in line for line in loaded.report.summary()) == (zeros > 20)
+
+
+@pytest.mark.parametrize(
+    "header", ["subject,verb thing,other thing", "who,does,Object", "subject,type,thing"]
+)
+def test_a_header_with_one_usual_heading_is_not_a_fact(header):
+    text = f"{header}\na,r,b\nb,r,c"
+    with pytest.raises(AmbiguousColumns):
+        facts(text)
+    assert facts(text, columns="subject,relation,object") == ["a/r/b", "b/r/c"]
+
+
+def test_an_entity_named_subject_may_come_first():
+    assert len(facts("subject,is a,topic\ncat,is a,pet")) == 2
+
+
 def test_candidates():
+    assert rows(read_candidates(pasted("subject,relation,object\na,,b"))) == ["a/b"]
     assert rows(read_candidates(pasted("a,b\n c,d\na,b"))) == ["a/b", "c/d"]
     assert rows(read_candidates(pasted("o,s,p,label\nb,a,r,0"))) == ["a/r/b"]
     assert rows(read_candidates(pasted("subject\na\nb"))) == ["a/", "b/"]

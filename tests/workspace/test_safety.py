@@ -1,6 +1,7 @@
 """Kills, full disks and several writers at once."""
 
 import errno
+import gzip
 import os
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 
 from unischema.errors import UnischemaError
+from unischema.facts.reading import Upload, limits, read_candidates
 from unischema.facts.table import Facts
 from unischema.workspace import Workspace, visitors
 from unischema.workspace.judgments import Judgments
@@ -118,6 +120,14 @@ def test_visitors_storage_is_bounded(tmp_path, monkeypatch, limit, message):
     with pytest.raises(UnischemaError, match=message):
         space.add_dataset("large", some_facts(5_000))
     assert len(space.datasets()) == len(files_of(space)) == 1
+
+
+def test_visitors_cannot_unpack_more_than_they_may_store(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", limits.UNPACKED_BYTES)  # restored afterwards
+    monkeypatch.setattr(visitors, "UNPACKED_BYTES", 999)
+    visitors.visitor_workspace(tmp_path, "mine")
+    with pytest.raises(UnischemaError, match="999 bytes when unpacked"):
+        read_candidates(Upload("pairs.gz", gzip.compress(b"a,b\n" * 300)))
 
 
 def test_only_long_absent_visitors_make_room(tmp_path, monkeypatch):

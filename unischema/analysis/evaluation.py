@@ -45,6 +45,7 @@ def details(
         lines.append(
             f"{name}: " + ", ".join(f"{m['measure']} {m['value']:.3f}{_within(m)}" for m in means)
         )
+        lines += _mismatches(run, graded[name], judgments)
         lines += [
             f"  probability >= {row.threshold}: precision {row.precision:.2f}  "
             f"recall {row.recall:.2f}  ({row.kept:,} kept, {row.unjudged:,} of them unjudged)"
@@ -58,6 +59,25 @@ def details(
         f"better on {d['wins']} relations, worse on {d['losses']}, sign test p = {d['p']:.2g}"
         for d in differences(graded).to_dict("records")
     ]
+    return lines
+
+
+def _mismatches(run: Run, graded: Graded, judgments: pd.DataFrame) -> list[str]:
+    """Signs that a low figure comes from names that differ between the files."""
+    lines = []
+    if (graded.answers["verdict"] == UNJUDGED).all():
+        lines.append("  None of its answers is judged. Check that the names and columns match.")
+    if isinstance(run, Model):
+        names = pd.Index(judgments["relation"]).unique()
+        lacking = {
+            "relations": names.difference(run.facts.relations),
+            "names": Pairs.of_names(run.facts, judgments).new_entities,
+        }
+        lines += [
+            f"  Judged {what} that training never saw: {len(new):,}, such as {new[0]!r}."
+            for what, new in lacking.items()
+            if len(new)
+        ]
     return lines
 
 

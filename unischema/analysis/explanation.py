@@ -13,7 +13,7 @@ from unischema.analysis.lookup import relation_id
 from unischema.analysis.spaces import space_of
 from unischema.errors import UnischemaError
 from unischema.facts.labels import label
-from unischema.facts.reading import clean_name
+from unischema.facts.reading import as_name
 from unischema.facts.table import EMPTY, TEXT, Facts, argument_columns
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
@@ -143,7 +143,7 @@ def explain(
     """
     facts = model.facts
     asked = relation_id(facts, relation)
-    arguments = [clean_name(name) for name in (subject, object, *more_arguments)]
+    arguments = [as_name(name) for name in (subject, object, *more_arguments)]
     slots = argument_columns(len(arguments))
     whole = Pairs.of_names(facts, pd.DataFrame([arguments], columns=slots, dtype="str"))
     _check_arguments(facts, asked, arguments)
@@ -174,14 +174,15 @@ def _check_arguments(facts: Facts, relation: int, arguments: list[str]) -> None:
     count = sum(map(bool, arguments))
     if not arguments[0] or not facts.takes[relation, count]:
         takes = " or ".join(map(str, np.flatnonzero(facts.takes[relation])))
+        noun = "name" if takes == "1" else "names"
         raise UnischemaError(
-            f"{relation_labels(facts)[relation]!r} takes {takes} names. Give that many, starting "
+            f"{relation_labels(facts)[relation]!r} takes {takes} {noun}. Give that many, starting "
             "with the subject."
         )
 
 
 def _typed_relations(facts: Facts, names: Sequence[str]) -> pd.Index:
-    cleaned = map(clean_name, [names] if isinstance(names, str) else names)
+    cleaned = map(as_name, [names] if isinstance(names, str) else names)
     return exact_names(facts, pd.Index(list(filter(None, cleaned)), dtype="str"))
 
 

@@ -9,13 +9,13 @@ import pandas as pd
 
 from unischema.analysis.catalogue import relation_labels
 from unischema.errors import UnischemaError
-from unischema.facts.reading import clean_name
+from unischema.facts.reading import as_name
 from unischema.facts.table import EMPTY, Facts
 
 
 def relation_id(facts: Facts, name: str) -> int:
     """By exact name, or else by readable label."""
-    name = clean_name(name)
+    name = as_name(name)
     if (found := _position(facts.relations, name)) is not None:
         return found
     readable = relation_labels(facts)
@@ -25,7 +25,7 @@ def relation_id(facts: Facts, name: str) -> int:
 
 
 def entity_id(facts: Facts, name: str) -> int:
-    name = clean_name(name)
+    name = as_name(name)
     if (found := _position(facts.entities, name)) is not None:
         return found
     raise _unknown("entity", name, facts.entities)
@@ -34,7 +34,7 @@ def entity_id(facts: Facts, name: str) -> int:
 def pair_id(facts: Facts, names: Sequence[str]) -> int:
     """The row of the pair with these entities."""
     names = [names] if isinstance(names, str) else names
-    ids = [entity_id(facts, name) for name in names if name]
+    ids = [entity_id(facts, name) for name in names if as_name(name)]
     slots = np.array([ids + [EMPTY] * (facts.arity - len(ids))])
     if len(ids) <= facts.arity and (row := int(facts.find_pairs(slots)[0])) >= 0:
         return row

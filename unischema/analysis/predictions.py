@@ -14,8 +14,8 @@ from unischema.analysis.ranking import Ranking
 from unischema.analysis.scanning import Block, Scan, scan_answers, scan_graph, scan_pairs
 from unischema.analysis.selection import best_cells
 from unischema.errors import UnischemaError
-from unischema.facts.reading import clean_name
-from unischema.facts.table import KB, TEXT, arguments_in
+from unischema.facts.reading import as_name
+from unischema.facts.table import EMPTY, KB, TEXT, arguments_in
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.threads import in_order
@@ -45,6 +45,7 @@ def rank(
     patterns that were not asked for by name.
     """
     facts = model.facts
+    relations = [relations] if isinstance(relations, str) else list(relations)
     ids = _relation_ids(model, relations, kind)
     is_facts = candidates is not None and "relation" in candidates
     if top is not None and top < 0:
@@ -59,13 +60,16 @@ def rank(
         for name in (subject, object):
             entity_id(facts, name)
         if facts.arity == 2:
-            candidates = pd.DataFrame(
-                {"subject": [clean_name(subject)], "object": [clean_name(object)]}
-            )
+            candidates = pd.DataFrame({"subject": [as_name(subject)], "object": [as_name(object)]})
     if candidates is None:
         ranking = _collect(model, _scan(model, ids, subject, object, entity), limits, floors)
     else:
         pairs, asked = _candidate_pairs(model, _matching(candidates, subject, object, entity))
+        if len(pairs) and (pairs.entities[:, 1:] == EMPTY).all() and not facts.takes[:, 1].any():
+            raise UnischemaError(
+                "The candidates have no objects, which every relation of the model takes. "
+                "Give a subject and an object in each row."
+            )
         if asked is None:
             ranking = _collect(model, scan_pairs(model, ids, pairs), limits, floors)
         else:
@@ -80,7 +84,6 @@ def _relation_ids(model: Model, names: Sequence[str], kind: str | None) -> np.nd
     facts = model.facts
     if kind not in (None, KB, TEXT):
         raise UnischemaError(f"There is no kind {kind!r}. Choose {KB} or {TEXT}.")
-    names = [names] if isinstance(names, str) else names
     ids = (
         np.unique([relation_id(facts, n) for n in names])
         if names
@@ -165,7 +168,7 @@ def _matching(
     slots = arguments_in(candidates)
     for columns, name in ((slots[:1], subject), (slots[1:2], object), (slots, entity)):
         if name is not None:
-            candidates = candidates[(candidates[columns] == clean_name(name)).any(axis=1)]
+            candidates = candidates[(candidates[columns] == as_name(name)).any(axis=1)]
     return candidates
 
 

@@ -6,6 +6,7 @@ from decoys, given the scores and how much the model had to go on. Its log-odds 
 relations, and stay near zero for a fact that is merely rare rather than out of place.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from unischema.analysis.catalogue import entity_support
 from unischema.errors import UnischemaError
+from unischema.facts.reading import Source, as_facts
 from unischema.facts.table import EMPTY, Facts
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
@@ -31,16 +33,21 @@ _MOST_EXAMPLES = 400_000
 
 
 def suspects(
-    facts: Facts, settings: Settings | None = None, *, top: int = 100, watch: Watcher = ignore
+    facts: Facts | Source | Sequence[Source],
+    settings: Settings | None = None,
+    *,
+    top: int = 100,
+    watch: Watcher = ignore,
 ) -> pd.DataFrame:
     """`subject relation object ... kind plausibility` of the `top` likeliest errors (0 for all).
 
     Plausibility is the log-odds of a real fact against a shuffled one; below zero, the fact looks
     more like a shuffled one. `settings` choose the models, by default a few quick components.
     """
+    facts = as_facts(facts)
     if len(facts) < LEAST_FACTS:
         raise UnischemaError(
-            f"{len(facts):,} facts are too few to tell which are out of place. "
+            f"There are too few facts ({len(facts):,}) to tell which are out of place. "
             f"Give {LEAST_FACTS} or more."
         )
     if top < 0:

@@ -16,6 +16,12 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UnischemaError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
 
+    def _parse_optional(self, arg_string: str) -> Any:
+        """Names such as `-x` and `->nsubj` are values. argparse has no public switch for that."""
+        if arg_string.startswith("--") or arg_string in self._option_string_actions:
+            return super()._parse_optional(arg_string)
+        return None
+
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:

@@ -1,5 +1,6 @@
 """One function per command, with its options as arguments. Each imports only what it needs."""
 
+import math
 import sys
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,9 @@ def app(**options: Any) -> None:
 
 
 def facts(files: list[str], columns: str | None, sentences: bool) -> None:
-    _print_facts(_load(files, columns), sentences)
+    table, read = _load(files, columns)
+    report(*read)
+    _print_facts(table, sentences)
 
 
 def extract(
@@ -31,8 +34,11 @@ def extract(
 ) -> None:
     from unischema.facts import extraction
 
-    known = _load([kb], None)
-    with progress_bar() as watch:
+    try:
+        known, read = _load([kb], None)
+    except reading.AmbiguousColumns as error:
+        raise error.needing_header(("subject", "relation", "object")) from None
+    with progress_bar(*read) as watch:
         extracted = extraction.extract(texts, known, entities, spacy, watch)
     report(*extracted.report.summary())
     _print_facts(extracted.facts, sentences)
@@ -48,20 +54,25 @@ def train(
     search: float | None,
     **overrides: Any,
 ) -> None:
-    from unischema import api
+    from unischema.training.train import train as fit
 
     settings = settings_for(preset, **overrides)
     _check_output(Path(output))
-    table = _load(files, columns)
+    if search is not None and not 0 < search < math.inf:
+        raise UnischemaError(f"--search is {search:g}. Give a number of seconds above 0.")
+    judged = None if judgments is None else reading.read_judgments(judgments)
+    table, read = _load(files, columns)
+    if attributes is not None:
+        table = table.with_attributes(reading.read_attributes(attributes))
     if search is not None:
         from unischema.training import tuning
 
-        with progress_bar() as watch:
+        with progress_bar(*read) as watch:
             found = tuning.search(table, settings, seconds=search, watch=watch)
         report(found.trials.to_string(index=False, float_format="{:.3f}".format))
-        settings = found.best
-    with progress_bar() as watch:
-        model = api.train(table, settings, attributes=attributes, judgments=judgments, watch=watch)
+        settings, read = found.best, []
+    with progress_bar(*read) as watch:
+        model = fit(table, settings, judgments=judged, watch=watch)
     save_model(model, output)
     if model.validation:
         report(model.validation.protocol, *model.validation.summary())
@@ -77,6 +88,8 @@ def predict(model: str, candidates: str | None, evidence: bool, **selection: Any
     asked = None if candidates is None else reading.read_candidates(candidates)
     ranking = rank(trained, candidates=asked, **selection)
     report(*ranking.notes)
+    if len(new := ranking.new_entities):
+        report(f"Names that training never saw: {len(new):,}, such as {new[0]!r}.")
     if not trained.calibration:
         report(trained.why_uncalibrated)
     if sys.stdout.isatty() and selection["top"] is None and len(ranking) > SCREENFUL:
@@ -131,16 +144,19 @@ def evaluate(runs: list[str], judgments: str, candidates: str | None) -> None:
 def suspects(files: list[str], columns: str | None, top: int) -> None:
     from unischema.analysis import suspects
 
-    table = _load(files, columns)
-    with progress_bar() as watch:
+    table, read = _load(files, columns)
+    with progress_bar(*read) as watch:
         found = suspects.suspects(table, top=top, watch=watch)
     print_table(found)
 
 
-def _load(files: list[str], columns: str | None) -> Facts:
+def _load(files: list[str], columns: str | None) -> tuple[Facts, list[str]]:
+    """The facts, and the lines that report on reading them."""
+    for file in files:
+        if is_archive(Path(file)):
+            raise UnischemaError(f"{file} is a model. Give a table or a graph of facts.")
     loaded = reading.load(*files, columns=columns)
-    report(*loaded.report.summary())
-    return loaded.facts
+    return loaded.facts, loaded.report.summary()
 
 
 def _print_facts(table: Facts, sentences: bool) -> None:

@@ -1,6 +1,7 @@
 """Results go to standard output, and everything else to standard error."""
 
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,7 @@ from unischema.progress import Progress, Watcher
 
 SCREENFUL = 40
 """How many rows a terminal gets of a result whose length the user did not choose."""
+_QUIET_SECONDS = 2.0
 
 
 def print_table(frame: pd.DataFrame) -> None:
@@ -20,7 +22,8 @@ def print_table(frame: pd.DataFrame) -> None:
 def print_parts(parts: Iterable[pd.DataFrame]) -> None:
     """An aligned table on a terminal, and otherwise TSV, written a part at a time."""
     if sys.stdout.isatty():
-        print(_aligned(pd.concat(parts, ignore_index=True)))
+        text, encoding = _aligned(pd.concat(parts, ignore_index=True)), sys.stdout.encoding
+        print(text.encode(encoding, "backslashreplace").decode(encoding))
         return
     for i, part in enumerate(parts):
         write_tsv(part, sys.stdout.buffer, header=i == 0)
@@ -32,26 +35,34 @@ def report(*lines: str) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Watcher]:
-    """A bar on a terminal; in a log, a line for each tenth of the work."""
+def progress_bar(*opening: str) -> Iterator[Watcher]:
+    """The `opening` lines, with a bar on a terminal, or in a log a line for each tenth of the work.
+
+    Lines wait until the work is under way, so that a mistake found early is the only one.
+    """
     from tqdm import tqdm
 
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     with tqdm(
         total=1.0, bar_format=layout, leave=False, disable=None, miniters=0, smoothing=0
     ) as bar:
-        logged = -1
+        logged, waiting, started = -1, list(opening), None
 
         def watch(progress: Progress) -> None:
-            nonlocal logged
+            nonlocal logged, started
+            started = started or time.monotonic()
             if not bar.disable:
                 bar.set_description_str(progress.stage, refresh=False)
                 bar.update(min(progress.fraction, 1.0) - bar.n)
             elif (tenth := int(progress.fraction * 10)) > logged:
                 logged = tenth
-                report(f"{progress.fraction:4.0%} {progress.stage}")
+                waiting.append(f"{progress.fraction:4.0%} {progress.stage}")
+            if waiting and time.monotonic() - started > _QUIET_SECONDS:
+                bar.write("\n".join(waiting), file=sys.stderr)
+                waiting.clear()
 
         yield watch
+    report(*waiting)
 
 
 def _aligned(frame: pd.DataFrame) -> str:

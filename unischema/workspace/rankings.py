@@ -9,11 +9,6 @@ import pandas as pd
 from unischema.workspace.records import gone
 from unischema.workspace.store import Workspace
 
-_TABLE = """CREATE TABLE IF NOT EXISTS rankings (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    dataset INTEGER NOT NULL REFERENCES datasets ON DELETE CASCADE,
-    name TEXT NOT NULL, parquet BLOB NOT NULL)"""
-
 
 @dataclass(frozen=True)
 class Rankings:
@@ -46,5 +41,4 @@ class Rankings:
 
     def _execute(self, query: str, *values: Any) -> list[Any]:
         with self.workspace.connect() as database:
-            database.execute(_TABLE)
             return database.execute(query, [self.dataset_id, *values]).fetchall()

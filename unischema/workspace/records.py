@@ -31,6 +31,10 @@ CREATE TABLE judgments (
     batch INTEGER, fact TEXT NOT NULL, label TEXT CHECK (label IN ('true', 'false', 'unsure')),
     note TEXT, tag TEXT);
 CREATE INDEX judgments_by_dataset ON judgments (dataset);
+CREATE TABLE rankings (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    dataset INTEGER NOT NULL REFERENCES datasets ON DELETE CASCADE,
+    name TEXT NOT NULL, parquet BLOB NOT NULL);
 CREATE TABLE state (key TEXT PRIMARY KEY, value)
 """
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from unischema.errors import UnischemaError
+from unischema.facts.reading.limits import limit_unpacking
 from unischema.workspace.files import bytes_in
 from unischema.workspace.store import Workspace
 
@@ -14,12 +15,13 @@ BYTES_EACH, BYTES_IN_ALL = 1_000_000_000, 30_000_000_000
 RECORD_BYTES = 50_000_000
 MOST_VISITORS = 2_000
 DAYS_KEPT = 30
-UPLOAD_MEGABYTES = 100
+UPLOAD_MEGABYTES, UNPACKED_BYTES = 100, BYTES_EACH
 JOB_SECONDS, JOBS_EACH = 600, 3
 
 
 def visitor_workspace(root: Path, token: str) -> Workspace:
     """The workspace that a secret token opens. The folder's name does not give the token away."""
+    limit_unpacking(UNPACKED_BYTES)  # on a shared server, every file comes from a visitor
     visitors = root.expanduser() / "visitors"
     folder = visitors / hashlib.sha256(token.encode()).hexdigest()[:32]
     if not folder.exists():

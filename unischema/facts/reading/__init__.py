@@ -15,8 +15,8 @@ from unischema.facts.reading.lists import (
     read_ranking,
     read_table,
 )
-from unischema.facts.reading.loading import Loaded, load, read_facts
-from unischema.facts.reading.names import clean_name
+from unischema.facts.reading.loading import Loaded, as_facts, load, read_facts
+from unischema.facts.reading.names import as_name, clean_name
 from unischema.facts.reading.parts import Columns
 from unischema.facts.reading.report import Report, SourceReport
 from unischema.facts.reading.sources import Source, Upload, unpack
@@ -31,6 +31,8 @@ __all__ = [
     "Source",
     "SourceReport",
     "Upload",
+    "as_facts",
+    "as_name",
     "clean_name",
     "decode",
     "load",

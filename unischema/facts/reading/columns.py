@@ -133,6 +133,8 @@ def _from_header(grid: Grid, needs: Sequence[str]) -> Layout:
         for at in extra if "relation" in needs else ():
             if keys[at] in _VAGUE["relation"] and (keys[at] == "label" or "relation" not in roles):
                 roles["relation"] = at
+        if "relation" in roles and missing == ["object"] and unused():
+            raise AmbiguousColumns(grid, "no heading says which column is the object")
     elif needs and missing and len(extra) == len(missing):
         roles |= dict(zip(missing, extra, strict=True))
         return Layout(roles, [], "from the header and the order of the columns")

@@ -191,6 +191,8 @@ def _is_header(row: Row, rest: Sequence[Row], first: bool) -> bool:
         if cell.strip() and any(at < len(other) and other[at] == cell for other in others):
             return False
     plain = any(heading_key(cell) in ("relation", "predicate") for cell in row)
+    in_place = heading_key(row[0]) == "subject" or heading_key(row[-1]) == "object"
+    plain |= in_place and len(row) > 2 and bool(others)
     words = [cell for cell in row if heading_key(cell) not in ("", "type")]
     shortest = 1 if all(map(role_of, words)) else 3
     return short or plain or len(_roles(row, shortest) & {*TRIPLE, "pattern"}) > 1

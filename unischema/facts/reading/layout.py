@@ -1,5 +1,6 @@
 """The roles of a table's columns, and what the ways of finding them share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,6 +35,13 @@ class AmbiguousColumns(UnischemaError):
         self.source = grid.name
         self.cause = cause
         self.preview = grid.cells.head(_PREVIEW_ROWS).set_axis(distinct(grid.headings), axis=1)
+
+    def needing_header(self, roles: Sequence[str]) -> UnischemaError:
+        """The same fault, in a file that `--columns` does not apply to."""
+        return UnischemaError(
+            f"Cannot tell the columns of {self.source}: {self.cause}. "
+            f"Give it a header such as {','.join(roles)}."
+        )
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,6 +30,12 @@ COLUMNS = Limit(1_000, "columns", "Give one fact per row, and drop unused column
 CELLS = Limit(300_000_000, "cells in a table", "Drop unused columns")
 SHEET_CELLS = Limit(50_000_000, "cells in a sheet", "Clear stray cells, or save it as CSV")
 NAME_LENGTH = Limit(10_000, "characters in a name", "Shorten the name, or check the columns")
+
+
+def limit_unpacking(most: int) -> None:
+    """Change `UNPACKED_BYTES` for this whole process, as a server for visitors does."""
+    global UNPACKED_BYTES
+    UNPACKED_BYTES = replace(UNPACKED_BYTES, most=most)
 
 
 def count_lines(data: bytes, name: str) -> int:

@@ -10,7 +10,7 @@ from unischema.facts.reading import limits
 from unischema.facts.reading.columns import Spec, find_layout, headings_in
 from unischema.facts.reading.formats import Reader
 from unischema.facts.reading.grid import HEADER_AGAIN, TITLE, TOTAL, Grid, Hints
-from unischema.facts.reading.layout import distinct
+from unischema.facts.reading.layout import AmbiguousColumns, distinct
 from unischema.facts.reading.names import clean_column, clean_name, clean_text
 from unischema.facts.reading.rows import is_blank, rows_of
 from unischema.facts.reading.sources import Source, name_of
@@ -51,6 +51,8 @@ def read_candidates(source: Source, columns: Spec | None = None) -> pd.DataFrame
     `pattern` holds patterns observed for the pair, one per row. Labels and splits are ignored.
     """
     rows = _rows(source, columns, ("subject",), ("relation", "pattern"))
+    if "relation" in rows and is_blank(rows["relation"]).all():  # a column left to be filled in
+        rows = rows.drop(columns="relation")
     return rows.drop_duplicates(ignore_index=True)
 
 
@@ -108,6 +110,9 @@ def _rows(
     for grid in _grids(source, hints):
         try:
             layout = find_layout(grid, columns, needs)
+        except AmbiguousColumns as error:
+            errors.append(error.needing_header([*needs[:2], "object", *needs[2:]]))
+            continue
         except UnischemaError as error:
             errors.append(error)
             continue

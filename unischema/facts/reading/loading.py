@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,11 +19,14 @@ from unischema.facts.reading.vocabulary import (
     MARKED,
     Mark,
 )
+from unischema.facts.reading.waiting import watching
 from unischema.facts.table import Facts, arguments_in
 from unischema.progress import Progress, Watcher, ignore
 
 _CONTEXT = "\0"
 """Marks context columns, whose headings could be those of roles."""
+_MOST_FALSE_PER_TRUE = 20
+"""People judge likely facts. Test rows more lopsided than this were labelled by absence."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,13 @@ class Loaded:
 def read_facts(*sources: Source, columns: Columns = None) -> Facts:
     """The facts of files, uploads or frames. `load` also tells what was read and left out."""
     return load(*sources, columns=columns).facts
+
+
+def as_facts(given: Facts | Source | Sequence[Source], columns: Columns = None) -> Facts:
+    """Facts that are already read, or those of one source or of several."""
+    if isinstance(given, Facts):
+        return given
+    return read_facts(*(given if isinstance(given, list | tuple) else [given]), columns=columns)
 
 
 @limits.within_memory()
@@ -58,6 +69,12 @@ def load(
     """
     if not sources:
         raise UnischemaError("There is nothing to read. Give at least one file.")
+    return watching(partial(_load, sources, columns, context), watch)
+
+
+def _load(
+    sources: Sequence[Source], columns: Columns, context: Sequence[str] | None, watch: Watcher
+) -> Loaded:
     watch(Progress(f"Reading {name_of(sources[0])}", 0))
     parts, passed_over = read_parts(sources, columns, context, watch)
     if not parts:
@@ -76,7 +93,9 @@ def load(
     facts = _index(learnt)
     watch(Progress("Indexing facts", 1))
     names = ["subject", "relation", *arguments_in(rows)[1:]]
-    judged = false | (held_out & np.isin(label, (Mark.YES, Mark.NO)))
+    tested_true, tested_false = (held_out & (label == mark) for mark in (Mark.YES, Mark.NO))
+    by_absence = tested_false.sum() > _MOST_FALSE_PER_TRUE * max(tested_true.sum(), 1)
+    judged = false | tested_true | (tested_false & ~by_absence)
     judgments = rows.loc[judged, names].assign(label=label[judged] == Mark.YES)
     skipped = pd.DataFrame(
         [(part.grid.name, *skip) for part in parts for skip in sorted(part.skipped)],
@@ -88,6 +107,7 @@ def load(
         duplicates=len(learnt) - len(facts),
         false=int(false.sum()),
         held_out=int(held_out.sum()),
+        unjudged=int(tested_false.sum()) if by_absence else 0,
         skipped=skipped,
         passed_over=passed_over,
     )

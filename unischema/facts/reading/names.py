@@ -29,6 +29,16 @@ def clean_name(name: str) -> str:
     return _BREAKS.sub(" ", clean_text(name))
 
 
+def as_name(value: object) -> str:
+    """A name from a caller or a command line, as the reader would have read it.
+
+    >>> as_name(42.0)
+    '42'
+    """
+    # Under an ASCII locale, Python hands over the bytes of other letters as surrogates.
+    return clean_name(as_text(value).encode(errors="surrogateescape").decode(errors="replace"))
+
+
 def clean_column(column: pd.Series, clean: Callable[[str], str] = clean_name) -> pd.Series:
     """`clean` applied to every cell. Only the distinct cells that it could change reach Python."""
     cells = pa.chunked_array(pa.array(column, pa.large_string()))

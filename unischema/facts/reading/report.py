@@ -32,6 +32,8 @@ class Report:
     """Rows labelled false, test rows apart."""
     held_out: int
     """Rows marked as test or validation, or labelled unsure."""
+    unjudged: int
+    """Test rows whose label of false was taken to mean unknown."""
     skipped: pd.DataFrame
     """`source line reason text` of each row that could not be used."""
     passed_over: list[str]
@@ -64,6 +66,11 @@ class Report:
             lines.append(f"Not learnt: {_count(self.false, 'row')} labelled false.")
         if self.held_out:
             lines.append(f"Not learnt: {_count(self.held_out, 'row')} marked as test or unsure.")
+        if self.unjudged:
+            lines.append(
+                f"Nearly all test rows are labelled false, which then tends to mean unknown. So "
+                f"those {self.unjudged:,} are candidates, and not judgments."
+            )
         merged = (
             f", after merging {_count(self.duplicates, 'duplicate')}" if self.duplicates else ""
         )

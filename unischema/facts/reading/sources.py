@@ -14,6 +14,7 @@ import pandas as pd
 
 from unischema.errors import UnischemaError
 from unischema.facts.reading import limits
+from unischema.facts.reading.names import as_name
 
 ZIP, GZIP = b"PK\x03\x04", b"\x1f\x8b"
 _BLOCK = 1 << 22
@@ -38,7 +39,7 @@ Source = str | os.PathLike[str] | Upload | pd.DataFrame
 def name_of(source: Source) -> str:
     if isinstance(source, pd.DataFrame):
         return "data frame"
-    return source.name if isinstance(source, Upload) else Path(source).name
+    return source.name if isinstance(source, Upload) else as_name(Path(source).name)
 
 
 def unpack(source: str | os.PathLike[str] | Upload) -> Iterator[Upload]:
@@ -93,12 +94,12 @@ def _read(path: Path) -> Upload:
             size = os.fstat(stream.fileno()).st_size
             limits.FILE_BYTES.check(size, path.name)
             if size:
-                return Upload(path.name, stream.read())
+                return Upload(name_of(path), stream.read())
             piped = io.BytesIO()
             for block in _blocks(stream):
                 limits.FILE_BYTES.check(piped.tell() + len(block), path.name)
                 piped.write(block)
-            return Upload(path.name, piped.getvalue())
+            return Upload(name_of(path), piped.getvalue())
     except OSError as error:
         raise UnischemaError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
 
