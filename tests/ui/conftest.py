@@ -52,7 +52,10 @@ def sample_model(sample, preset, options):
 
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
-    """`trained(sample, preset, **settings)`: a new workspace with one run, trained only once."""
+    """`trained(sample, preset, **settings)`: a new workspace with one run, trained only once.
+
+    Unlike the preset `fast` itself, it holds facts out, so that the run has probabilities.
+    """
 
     def make(sample="synthetic", preset="fast", **settings):
         model = sample_model(sample, preset, tuple(sorted(({"holdout": 0.2} | settings).items())))

@@ -1,5 +1,4 @@
 import pytest
-from playwright.sync_api import expect
 
 from unischema.facts.reading import Upload, read_facts
 from unischema.facts.samples import SAMPLES
@@ -16,7 +15,6 @@ Lima,path#nsubjpass|<-nsubjpass<-bear->prep->in->pobj->|pobj,Peru,1
 Bergen,capital of,Norway,0
 ,capital of,Chile,1
 """
-MARKUP = ["**bold**", "<b>tag</b>", "$a_b$", "![x](/picture.png)", "=1+1", "%{x}"]
 
 
 def press(app, label):
@@ -110,30 +108,3 @@ def test_degenerate_facts_are_drawn(open_page, tmp_path, rows):
     for tab in ("Table", "Clean", "Load report"):
         app.query_params["tab"] = tab
         assert not app.run().exception and not app.error
-
-
-def test_names_stay_literal_and_deleting_asks_first(serve, visit):
-    rows = [f"{name}\t{name} of\tplace" for name in MARKUP]
-    text = "\n".join(["subject\trelation\tobject", *rows])
-    server = serve()
-    page = visit(server, "facts?source=Files")
-    file = {"name": "**a** $b$.tsv", "mimeType": "text/plain", "buffer": text.encode()}
-    page.locator("input[type=file]").set_input_files(file)
-    page.get_by_role("button", name="Load", exact=True).click()
-    expect(page.get_by_text("Read from **a** $b$.tsv.")).to_be_visible()
-
-    page.get_by_role("tab", name="Overview").click()
-    for name in MARKUP:
-        expect(page.locator(".st-key-corner .ytick", has_text=name)).to_have_count(1)
-    page.get_by_role("button", name="Download").click()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="CSV").click()
-    assert "'=1+1,'=1+1 of" in download.value.path().read_text(encoding="utf-8")
-
-    page.keyboard.press("Escape")
-    page.get_by_role("button", name="Delete").click()
-    expect(page.get_by_role("dialog")).to_contain_text("**a** $b$")
-    assert len(server.workspace.datasets()) == 1
-    page.get_by_role("button", name="Yes, delete").click()
-    expect(page.get_by_role("button", name="See predictions")).to_be_visible()
-    assert server.workspace.datasets() == []

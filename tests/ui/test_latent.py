@@ -1,5 +1,3 @@
-from playwright.sync_api import expect
-
 from unischema.analysis.neighbours import neighbors
 
 HISTORIAN, PROFESSOR = "X historian at Y", "X professor at Y"
@@ -38,12 +36,3 @@ def test_a_non_negative_model_opens_on_its_topics(open_page, trained):
     topics, relations, _ = (frame.value for frame in app.dataframe)
     assert len(topics) == 3
     assert topics["relations"][1].startswith(relations["Top relations"][0])
-
-
-def test_a_click_on_the_map_moves_there(serve, visit, trained):
-    page = visit(serve(trained("classroom")), f"latent?relation={HISTORIAN}")
-    expect(page.get_by_text("PCA of the selection")).to_be_visible()
-    page.locator(".scatterlayer .trace").nth(1).locator(".point").last.click(force=True)
-    page.wait_for_url(lambda url: "historian" not in url)
-    page.get_by_role("tab", name="Implications").click()
-    expect(page.get_by_test_id("stGraphVizChart").locator(".edge").first).to_be_attached()

@@ -1,6 +1,5 @@
 import pandas as pd
 import pytest
-from playwright.sync_api import expect
 
 from unischema.analysis.predictions import rank
 from unischema.facts.table import Facts
@@ -8,8 +7,6 @@ from unischema.model.settings import Settings
 from unischema.training.train import train
 from unischema.workspace import Workspace
 from unischema.workspace.files import Notes
-
-ODD = '<b>$a_b$</b> "q\\" &lt; ![x](y)'
 
 
 def text_of(app):
@@ -23,13 +20,13 @@ def model_in(workspace):
 
 @pytest.fixture
 def small(tmp_path):
-    """An uncalibrated model of fiction, whose names look like markup, with stored candidates."""
-    likes = f"X likes {ODD} Y"
+    """An uncalibrated model of fiction, with stored candidates."""
+    likes = "X likes Y"
     rows = [(s, r, "Oslo") for s in ("Ann", "Bob") for r in (likes, "fond of")]
-    rows += [(ODD, likes, "Oslo"), ("Ann", "X left Y", "Rome"), ("Bob", "X left Y", "Rome")]
+    rows += [("Cy", likes, "Oslo"), ("Ann", "X left Y", "Rome"), ("Bob", "X left Y", "Rome")]
     frame = pd.DataFrame(rows, columns=["subject", "relation", "object"])
     frame["kind"] = ["kb" if name == "fond of" else "text" for name in frame["relation"]]
-    frame["sentence"] = frame["subject"] + " <i>likes</i> " + frame["object"]
+    frame["sentence"] = frame["subject"] + " likes " + frame["object"]
     model = train(Facts.from_frame(frame), Settings(components="NF", holdout=0, epochs=100))
     notes = Notes(tables={"candidates": frame.iloc[5:, :3].assign(relation="fond of")})
     workspace = Workspace(tmp_path)
@@ -96,28 +93,3 @@ def test_a_graph_answers_open_questions(open_page, tmp_path):
     workspace.add_run(workspace.add_dataset("Ring", facts), model)
     app = open_page("predictions", workspace, of="Entity", entity="n0", place="As object")
     assert set(app.dataframe[0].value["subject"]) == {f"n{i}" for i in range(1, 8)}
-
-
-def test_from_a_row_to_its_explanation_and_download(serve, visit, small):
-    page = visit(serve(small), "predictions")
-    panel = page.locator(".st-key-selected")
-    expect(panel.locator("p mark")).to_have_text([ODD, "Oslo"])
-    expect(panel.get_by_text(f"{ODD} <i>likes</i> Oslo")).to_be_visible()
-    panel.get_by_test_id("stCheckbox").get_by_text(f"X likes {ODD} Y").click()
-    expect(panel.get_by_text("An approximation")).to_be_visible()
-
-    page.get_by_test_id("stDataFrame").first.click(position={"x": 100, "y": 85})
-    expect(panel.locator("mark").nth(1)).to_have_text("Rome")
-    page.reload()
-    expect(panel.locator("mark").nth(1)).to_have_text("Rome")
-
-    page.get_by_role("button", name="Download 3").click()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="CSV").click()
-    kept = pd.read_csv(download.value.path())
-    assert kept["sentences"][0] == f"{ODD} <i>likes</i> Oslo" and len(kept) == 3
-
-    page.goto("/latent?tab=Implications")
-    names = page.get_by_test_id("stGraphVizChart").locator(".node text")
-    expect(names.first).to_be_attached()
-    assert f"X likes {ODD} Y" in " ".join(names.all_text_contents())

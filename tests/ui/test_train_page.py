@@ -36,6 +36,15 @@ def test_ticked_components_and_judgments_reach_the_run(open_page, space):
     assert space.model(run.id).settings.epochs == 7
 
 
+def test_the_fast_preset_says_that_it_has_no_probabilities(open_page, space):
+    app = open_page("train", space, preset="fast")
+    button(app, "Train").click().run()
+    assert "nothing was held out" in app.finish_jobs().info[0].value and not app.metric
+    assert space.current_run().name == "Fast"
+    app.query_params["tab"] = "Runs"
+    assert app.run().dataframe[0].value["MAP"].isna()[0]
+
+
 def test_what_makes_no_sense_cannot_be_chosen(open_page, tmp_path):
     space = Workspace(tmp_path)
     space.add_dataset("graph", read_facts(Upload("kb", b"Oslo,capital of,Norway")))
@@ -73,7 +82,7 @@ def test_the_ablation_and_the_search_show_their_trials(open_page, tmp_path):
     app = open_page("train", space, tab="Ablation", components="NF", epochs="3", dim="4")
     button(app, "Run the ablation").click().run()
     assert len(app.finish_jobs().get("plotly_chart")) == 2
-    app.query_params.update(tab="Find good settings", components="F", optimizer="als")
+    app.query_params.update(tab="Find good settings", components="F", optimizer="als", holdout="0")
     button(app.run(), "Find good settings").click().run()
     trials = app.finish_jobs().dataframe[0].value
     assert trials["change"].iloc[0] == "The starting settings" and len(trials) > 2

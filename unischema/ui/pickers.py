@@ -8,12 +8,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 import streamlit as st
 
 from unischema.analysis import search
 from unischema.analysis.catalogue import relation_labels
-from unischema.analysis.lookup import entity_id, relation_id
+from unischema.analysis.lookup import entity_id, pair_id, relation_id
 from unischema.errors import UnischemaError
 from unischema.facts.table import EMPTY, Facts
 from unischema.ui import literal
@@ -107,14 +106,6 @@ def _names_in(facts: Facts, pair: int) -> list[str]:
     return [facts.entities[entity] for entity in facts.pairs[pair] if entity != EMPTY]
 
 
-def _pair_id(facts: Facts, value: str) -> int:
-    ids = [entity_id(facts, name) for name in value.split("\t")]
-    slots = np.array([ids + [EMPTY] * (facts.arity - len(ids))])
-    if len(ids) > facts.arity or (pair := int(facts.find_pairs(slots)[0])) < 0:
-        raise UnischemaError("The facts have no such pair. Choose another.")
-    return pair
-
-
 _RELATION = _Kind(
     "Search in words",
     search.find_relations,
@@ -132,7 +123,7 @@ _ENTITY = _Kind(
 _PAIR = _Kind(
     "Search by one or both names",
     search.find_pairs,
-    _pair_id,
+    lambda facts, value: pair_id(facts, value.split("\t")),
     lambda facts, pair: picked_value(*_names_in(facts, pair)),
     pair_label,
 )

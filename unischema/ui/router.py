@@ -17,11 +17,17 @@ STYLE = """<style>
 [data-testid="stHeader"] { background: none; pointer-events: none; }
 [data-testid="stHeader"] * { pointer-events: none; }
 [data-testid="stHeader"] button { pointer-events: auto; }
+[data-testid="stMain"] p code { font-size: 0.85em; }
 </style>"""
 
 
 def resume() -> None:
-    """The bare address leads to the page where the user was."""
+    """The bare address leads to the page where the user was, unless they came Back to it."""
+    if "_page" in st.session_state:
+        st.title("unischema")
+        for name in session.PAGES:
+            st.page_link(session.page(name))
+        return
     last = session.workspace().recall("page")
     st.switch_page(session.page(last if last in session.PAGES else "facts"))
 

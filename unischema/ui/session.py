@@ -1,5 +1,6 @@
 """What every page starts from: the user's workspace, data set, run and jobs."""
 
+import gc
 import secrets
 import time
 from collections.abc import Callable, Hashable
@@ -39,6 +40,8 @@ FIRST_SAMPLE = next(iter(SAMPLES.values()))
 
 _DERIVED = Memo(each=96, budget=600_000_000)
 _SCOPES_KEPT = 2
+_FLOATS_WARMED = 300_000_000
+"""A model keeps no more features than this."""
 _A_MOMENT = 0.15
 """A job that ends within this many seconds shows no progress bar."""
 
@@ -157,9 +160,21 @@ def start_training(
 
         began = time.monotonic()
         model = train(facts, settings, judgments=judgments, watch=watch)
-        return space.add_run(current, model, name, seconds=time.monotonic() - began).id
+        seconds = time.monotonic() - began
+        _warm(model, watch)
+        return space.add_run(current, model, name, seconds=seconds).id
 
     return start_job(("training", current.id), "Training", work, heavy=True)
+
+
+def _warm(model: Model, watch: Watcher) -> None:
+    """Compute the features that the model keeps, so that no page has to wait for them."""
+    watch(stage := Progress("Preparing the predictions", 1.0))
+    floats = 0
+    for _, features in model.in_blocks():
+        watch(stage)
+        if (floats := floats + features[0].size) > _FLOATS_WARMED:
+            break
 
 
 def training() -> Job | None:
@@ -226,13 +241,20 @@ def has_background(key: Hashable) -> bool:
 def start_job(
     key: Hashable, title: str, work: Callable[[Watcher], Any], *, heavy: bool = False
 ) -> Job:
+    def tidily(watch: Watcher) -> Any:
+        try:
+            return work(watch)
+        finally:
+            if heavy:  # reruns do not collect, and a cycle may hold an earlier model
+                gc.collect()
+
     owner = workspace().folder
     if not is_shared():
-        return JOBS.start(owner, key, Job(title, heavy), work)
+        return JOBS.start(owner, key, Job(title, heavy), tidily)
     others = [job for job in JOBS.active(owner) if job is not find_job(key)]
     if len(others) >= visitors.JOBS_EACH or (heavy and any(job.heavy for job in others)):
         raise UnischemaError("Your earlier work is still running. Wait for it, or cancel it.")
-    return JOBS.start(owner, key, Job(title, heavy, visitors.JOB_SECONDS), work)
+    return JOBS.start(owner, key, Job(title, heavy, visitors.JOB_SECONDS), tidily)
 
 
 def find_job(key: Hashable) -> Job | None:

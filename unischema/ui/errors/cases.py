@@ -17,10 +17,10 @@ from unischema.facts.table import KB, TEXT, Facts
 from unischema.model.model import Model
 from unischema.model.validation import ALL
 from unischema.ui import literal, session, widgets
+from unischema.ui.choosing import choice
 from unischema.ui.errors.choosing import select
 from unischema.ui.judge.buttons import store
 from unischema.ui.judge.runs import Entrant
-from unischema.ui.predictions.choosing import choice
 from unischema.workspace import Run
 
 T = TypeVar("T")

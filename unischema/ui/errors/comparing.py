@@ -7,12 +7,12 @@ from unischema.analysis.review import comparison
 from unischema.analysis.review.grading import Graded
 from unischema.analysis.review.verdicts import FALSE, TRUE
 from unischema.ui import literal, session, theme, widgets
+from unischema.ui.choosing import choice
 from unischema.ui.errors.cases import Case, report_button
 from unischema.ui.errors.choosing import put
 from unischema.ui.errors.curves import eleven_point
 from unischema.ui.judge import runs
 from unischema.ui.judge.tables import fact_table
-from unischema.ui.predictions.choosing import choice
 
 _TABLE, _TESTS, _MOVED = _VIEWS = ["Table", "Is the difference real?", "What moved"]
 _WAYS = {

@@ -7,10 +7,10 @@ import streamlit as st
 from unischema.analysis.review import mistakes
 from unischema.analysis.review.verdicts import FALSE, TRUE
 from unischema.ui import literal
+from unischema.ui.choosing import choice, clickable
 from unischema.ui.errors.cases import Case
 from unischema.ui.errors.choosing import put
 from unischema.ui.judge.tables import ROWS, ROWS_IN_VIEW, fact_table
-from unischema.ui.predictions.choosing import choice, clickable
 
 _LISTS = {
     "Confident errors": mistakes.wrong,

@@ -69,7 +69,7 @@ def _overlap(facts: Facts, counts: summary.Counts) -> None:
     key = " ".join(f"{theme.swatch(colour)} {title}: {n:,}." for title, n, colour in parts if n)
     st.caption(f"{key} Pairs in both teach the model what patterns say about the KB.")
     if links := int(cleaning.misses(facts)["links"].sum()):
-        st.warning(f"{count(links, 'name')} nearly in the KB. Merge under Clean.")
+        st.warning(f"{count(links, 'name')} would match the KB once merged. See Clean.")
 
 
 def _matrix(facts: Facts, corner: pd.DataFrame) -> go.Figure:

@@ -56,7 +56,7 @@ def _offers(dataset: Dataset) -> None:
                     f"**{rows}** ({true:,} true, {len(labelled) - true:,} false) can serve as "
                     "judgments, unless their labels are placeholders."
                 )
-                if st.button("Keep as judgments", type="primary"):
+                if st.button("Keep as judgments"):
                     Judgments(space, dataset.id).add(labelled)
                     space.remember(taken, 1)
                     st.rerun()

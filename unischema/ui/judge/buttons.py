@@ -75,7 +75,7 @@ def judge_buttons(fact: Sequence[str], *, key: str) -> None:
             "Note",
             saved.note,
             key=note_key,
-            placeholder="Note" if saved.verdict else "Note, saved with your judgment",
+            placeholder="Note",
             on_change=save,
             label_visibility="collapsed",
         )

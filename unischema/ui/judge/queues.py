@@ -16,12 +16,12 @@ from unischema.facts.table import KB, Facts
 from unischema.model.model import Model
 from unischema.progress import Watcher
 from unischema.ui import literal, progress, session, widgets
+from unischema.ui.choosing import choice
 from unischema.ui.explain import show_explanation, show_sentences
 from unischema.ui.judge import runs
 from unischema.ui.judge.buttons import store
 from unischema.ui.judge.card import OPENED, Fact, work_through
 from unischema.ui.judge.tables import fact_table
-from unischema.ui.predictions.choosing import choice
 
 _POOLED_RELATIONS = 20
 _SUSPECTS = 200

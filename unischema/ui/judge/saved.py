@@ -77,7 +77,9 @@ def _import(judgments: Judgments, present: pd.DataFrame) -> None:
     offered = judgments.workspace.offered(judgments.dataset_id, "judgments")
     if offered is not None:
         offered = offered[~keys_of(offered).isin(keys_of(present))]
-        if len(offered) and st.button(f"Add the {len(offered):,} that came with the facts"):
+        true = int(offered["label"].sum())
+        label = f"Add the {len(offered):,} that came with the facts ({true:,} true)"
+        if len(offered) and st.button(label, help="Not if their labels are mere placeholders."):
             add(offered)
 
 

@@ -81,8 +81,8 @@ def close_fact(key: str = "fact") -> None:
 def _columns(headings: dict[str, str]) -> dict[str, Any]:
     config = st.column_config
     return {
-        "pair": config.TextColumn("Pair", width=200),
-        "relation": config.TextColumn("Relation", width=150),
+        "pair": config.TextColumn("Pair", width=185),
+        "relation": config.TextColumn("Relation", width=135),
         "verdict": config.MultiselectColumn(
             "Verdict", width=85, options=list(theme.LABELS), color=list(theme.LABELS.values())
         ),

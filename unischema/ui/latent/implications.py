@@ -11,7 +11,7 @@ from unischema.analysis.lookup import relation_id
 from unischema.facts.table import Facts
 from unischema.model.model import Model
 from unischema.ui import literal, session, theme, widgets
-from unischema.ui.predictions.choosing import clickable, share_column
+from unischema.ui.choosing import clickable, share_column
 
 TOP, ARROWS = 20, 10
 

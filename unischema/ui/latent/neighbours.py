@@ -12,8 +12,8 @@ from unischema.analysis.neighbours import nearest
 from unischema.analysis.spaces import Space, What, space_of
 from unischema.model.model import Model
 from unischema.ui import session, theme, widgets
+from unischema.ui.choosing import choice, clickable, share_column
 from unischema.ui.latent import scatter
-from unischema.ui.predictions.choosing import choice, clickable, share_column
 
 TOP = 25
 _MAP_HEIGHT = 420
@@ -55,7 +55,9 @@ def _table(
     frame = pd.DataFrame(columns)
     if space.what == "relation":
         kinds = np.where(space.facts.is_kb[ids], "KB", "text")
-        frame = frame.assign(kind=kinds, exact=space.names(ids)["relation"])
+        frame["kind"], exact = kinds, space.names(ids)["relation"]
+        if exact.tolist() != frame["name"].tolist():
+            frame["exact"] = exact
     clickable(
         frame,
         lambda row: choose(ids[row]),

@@ -7,7 +7,7 @@ from unischema.analysis.catalogue import label_of, pair_labels
 from unischema.analysis.topics import topics
 from unischema.model.model import Model
 from unischema.ui import session, theme
-from unischema.ui.predictions.choosing import clickable, share_column
+from unischema.ui.choosing import clickable, share_column
 
 
 def show(model: Model) -> None:

@@ -18,8 +18,8 @@ from unischema.facts.reading import clean_name, read_candidates
 from unischema.facts.table import KB, TEXT, Facts, argument_columns
 from unischema.model.model import Model
 from unischema.ui import session, theme, widgets
+from unischema.ui.choosing import choice
 from unischema.ui.predictions import selected
-from unischema.ui.predictions.choosing import choice
 
 _OFFERED_PATTERNS = 300
 _SLOTS = {"Either side": "entity", "As subject": "subject", "As object": "object"}

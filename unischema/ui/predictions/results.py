@@ -12,10 +12,10 @@ from unischema.analysis.evidence import with_evidence
 from unischema.analysis.ranking import Ranking
 from unischema.facts.table import arguments_in
 from unischema.ui import literal, widgets
+from unischema.ui.choosing import clickable
 from unischema.ui.judge import judged_precision_line
 from unischema.ui.predictions import selected, threshold
 from unischema.ui.predictions.asking import Listing
-from unischema.ui.predictions.choosing import clickable
 
 PAGE = 100
 _ROWS_IN_VIEW = 12
@@ -111,7 +111,7 @@ def _columns(frame: pd.DataFrame, raw: bool) -> dict[str, Any]:
     first, *others = arguments_in(frame)
     names = [first, "relation", *others]
     names = [name for name in names if frame[name].nunique() > 1] or names
-    width = 240 if len(names) == 1 else 125
+    width = 240 if len(names) == 1 else 140
     columns = {name: text(name.capitalize(), width=width) for name in names}
     if "probability" in frame:
         columns["probability"] = number("Probability", format="%.3f", width=80)

@@ -8,6 +8,7 @@ from unischema.training.tuning import ablation
 from unischema.ui import theme, widgets
 from unischema.ui.train import curves, experiment
 from unischema.ui.train.draft import Draft
+from unischema.ui.train.results import FAMOUS_NAMES
 from unischema.workspace import Dataset
 
 _TITLES = {"alone": "Each component alone", "without": "The whole model without it"}
@@ -41,7 +42,7 @@ def show(dataset: Dataset, draft: Draft) -> None:
     st.caption(
         f"Bars are means over {len(whole)} seeds, and whiskers span them. The dashed line is the "
         f"whole model, {' + '.join(whole['components'].iloc[0])}, "
-        f"at {whole['weighted_map'].mean():.3f}."
+        f"at {whole['weighted_map'].mean():.3f}. {FAMOUS_NAMES}"
     )
     widgets.downloads(lambda: table, "ablation")
 

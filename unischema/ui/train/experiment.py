@@ -1,6 +1,7 @@
 """What the ablation and the search share: a long job on the chosen settings, one per data set."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -23,10 +24,12 @@ def start_button(
         settings = None
     clicked = st.button(label, type="primary", disabled=not settings or bool(job and job.active))
     if clicked and settings:
+        # Trials are compared on held-out facts, even if the preset holds none out.
+        tested = replace(settings, holdout=settings.holdout or None)
         session.start_job(
             (kind, dataset.id),
             kind.capitalize(),
-            lambda watch: (dataset.revision, work(settings, watch)),
+            lambda watch: (dataset.revision, work(tested, watch)),
             heavy=True,
         )
         st.rerun()

@@ -19,6 +19,10 @@ _MAP = (
     "Mean average precision: 1 if every hidden fact is ranked above all that is unknown. Unknown "
     "facts that are true count against it, so it understates the precision."
 )
+FAMOUS_NAMES = (
+    "Held-out KB facts favour famous names. So the weights deliberately stay near their defaults, "
+    "and one component alone can score higher on these facts than the whole model."
+)
 
 
 def show() -> None:
@@ -38,9 +42,10 @@ def show() -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         if model.validation and len(model.validation.weights) > 1:
-            st.markdown("**Weight of each fit in the sum**, fitted on the held-out facts")
+            st.markdown("**Weight of each fit in the sum**, adjusted on the held-out facts")
             weights = model.validation.weights
             theme.show(_weights(weights), key="weights", height=40 + 28 * len(weights))
+            st.caption(FAMOUS_NAMES)
     with right, st.expander("The settings of this run"):
         _settings(model)
 

@@ -9,6 +9,7 @@ import streamlit as st
 Option = TypeVar("Option", bound=str)
 
 _ROW_HEIGHT = 33
+_CLICKS = "_table clicks"
 
 
 def choice(label: str, options: list[Option], key: str, *, labelled: bool = False) -> Option:
@@ -35,10 +36,14 @@ def clickable(
     **options: Any,
 ) -> None:
     """Call `choose` with a clicked row's position. The row `chosen` is marked, if there is one."""
+    if chosen is None:
+        # The browser ignores a click on the cell that it holds selected, so each gets a new table.
+        key = f"{key} {st.session_state.get(_CLICKS, 0)}"
 
     def on_click() -> None:
         selection = st.session_state[key]["selection"]
         for row in [*(row for row, _ in selection["cells"]), *selection["rows"]][:1]:
+            st.session_state[_CLICKS] = st.session_state.get(_CLICKS, 0) + 1
             choose(row)
 
     # Streamlit selects a row only by its tick box, so a cell stands for its row.
