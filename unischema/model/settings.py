@@ -12,7 +12,7 @@ from unischema.model.registry import COMPONENTS
 OPTIMIZERS = {
     "bpr": "Bayesian Personalized Ranking, as in the paper",
     "als": "Weighted alternating least squares for F",
-    "bpr+als": "F fitted both ways, and the two fits added",
+    "bpr+als": "F fitted both ways, ALS with half the dimensions, and added",
     "logistic": "Pointwise logistic loss with sampled negatives",
     "nmf": "Non-negative factors for F, which read as topics",
 }

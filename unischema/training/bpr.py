@@ -24,10 +24,16 @@ from unischema.training.kernels import f32
 from unischema.training.learner import Learner, random_vectors
 from unischema.training.simd import padded
 
-EPOCHS = 300
+_EPOCHS, _LEAST_EPOCHS = 300, 30
 _LEAST_BLOCK, _MOST_BLOCK = 2_000, 400_000
 """Facts in a block: enough to be worth a thread, and few enough to cancel between blocks."""
 _MOST_ENTITY_COPIES = 4
+
+
+def epochs_for(facts: Facts, *, alone: bool = True) -> int:
+    """A large table needs fewer, and so does a fit that is only one of several."""
+    steps = 400_000_000 if alone else 15_000_000
+    return int(np.clip(steps // len(facts), _LEAST_EPOCHS, _EPOCHS))
 
 
 def lanes_for(facts: Facts, letters: str, threads: int) -> int:
@@ -39,7 +45,7 @@ def lanes_for(facts: Facts, letters: str, threads: int) -> int:
 class Bpr(Learner):
     def __init__(self, facts: Facts, settings: Settings, letters: str, dim: int, seed: int) -> None:
         self.settings, self.letters, self.dim = settings, letters, dim
-        self.epochs = settings.epochs or EPOCHS
+        self.epochs = settings.epochs or epochs_for(facts)
         self.random = random = np.random.default_rng(seed)
         self.lanes = lanes_for(facts, letters, settings.threads or 1)
         self.blocks = _blocks(facts, self.lanes, random)

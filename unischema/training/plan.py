@@ -64,7 +64,7 @@ def resolve(settings: Settings, facts: Facts) -> Settings:
             raise UnischemaError(f"{why} Leave it out of the components.")
     optimizer = settings.optimizer
     if optimizer is None and set(components) & set("NFE"):
-        optimizer = "als" if "F" in components and set(components) - set("NFE") else "bpr"
+        optimizer = "bpr+als" if "F" in components and set(components) - set("NFE") else "bpr"
     holdout = (0.1 if facts.is_graph else 0.2) if settings.holdout is None else settings.holdout
     return replace(
         settings,
@@ -103,10 +103,13 @@ def _paper_fits(settings: Settings, facts: Facts, seed: int) -> list[Fit]:
     # As many dimensions as relations could copy the matrix, and would infer nothing.
     dim = settings.dim or int(np.clip(min(facts.matrix.shape) // 3, 2, 100))
     latent, fits = 4.0 * sum(facts.matrix.shape), []
-    if settings.optimizer in ("als", "bpr+als"):
-        start = _unwatched(als.Als, settings=settings, dim=dim, seed=seed)
-        cost = (settings.epochs or als.EPOCHS) * dim / 130
-        fits.append(Fit("F by ALS", seed, 3.0, cost, 2 * latent * dim, start))
+    both = settings.optimizer == "bpr+als"
+    if both or settings.optimizer == "als":
+        # Beside BPR's fine view, a coarse one is worth more than a second fine one.
+        coarse = max(2, dim // 2) if both else dim
+        start = _unwatched(als.Als, settings=settings, dim=coarse, seed=seed)
+        cost = (settings.epochs or als.EPOCHS) * coarse / 130
+        fits.append(Fit("F by ALS", seed, 2.0 if both else 3.0, cost, 2 * latent * coarse, start))
     if settings.optimizer == "nmf":
         topics = settings.dim or min(dim, 40)
         start = _unwatched(nmf.Nmf, settings=settings, dim=topics, seed=seed)
@@ -124,9 +127,11 @@ def _paper_fits(settings: Settings, facts: Facts, seed: int) -> list[Fit]:
         if "N" in joint:
             shared = float((np.diff(facts.matrix.indptr).astype(float) ** 2).sum())
             memory += 40 * min(shared, len(facts.relations) ** 2)
+        epochs = settings.epochs or bpr.epochs_for(facts, alone=not both)
+        settings = replace(settings, epochs=epochs)
         start = _unwatched(bpr.Bpr, settings=settings, letters=joint, dim=dim, seed=seed)
-        cost = (settings.epochs or bpr.EPOCHS) * 0.06 * len(joint)
-        fits.append(Fit(joint, seed, 0.5, cost, memory, start))
+        name = "F by BPR" if both and joint == "F" else joint
+        fits.append(Fit(name, seed, 0.5, epochs * 0.1 * len(joint), memory, start))
     return fits
 
 
