@@ -138,6 +138,13 @@ def test_a_terminal_gets_an_aligned_screenful(run, capfd, monkeypatch):
     assert len({len(line) for line in lines}) == 1
 
 
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_model_never_replaces_a_pipe_or_device(run, folder):
+    os.mkfifo(folder / "pipe")
+    assert main(["train", "facts.tsv", "-o", "pipe"]) == 2
+    assert (folder / "pipe").is_fifo()
+
+
 def test_a_name_may_start_with_a_dash(run, capfd):
     assert len(run("explain", "model", "-x", "owned by", "->y", "--pattern", "-nsubj"))
 

@@ -1,6 +1,7 @@
 """One function per command, with its options as arguments. Each imports only what it needs."""
 
 import math
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -165,9 +166,10 @@ def _print_facts(table: Facts, sentences: bool) -> None:
 
 def _check_output(path: Path) -> None:
     """Before training, so that a slip costs neither the wait nor a file of facts."""
-    if path.is_dir() or not path.parent.is_dir():
+    writable = os.access(path.parent, os.W_OK) and path.parent.is_dir()
+    if not writable or (path.exists() and not path.is_file()):  # saving would replace a device
         raise UnischemaError(
-            f"Cannot write a model to {path}. Name a file in a folder that exists."
+            f"Cannot write a model to {path}. Name a file in a folder that exists and is yours."
         )
     if path.is_file() and path.stat().st_size and not is_archive(path):
         raise UnischemaError(f"{path} exists and is not a model. Give --output another name.")

@@ -21,7 +21,6 @@ class Counts:
     kb_relations: int
     patterns: int
     kb_facts: int
-    text_facts: int
     density: float
     """The share of the matrix that is observed."""
 
@@ -52,7 +51,6 @@ def counts(facts: Facts) -> Counts:
         kb_relations=int(facts.is_kb.sum()),
         patterns=int((~facts.is_kb).sum()),
         kb_facts=kb_facts,
-        text_facts=len(facts) - kb_facts,
         density=len(facts) / (facts.n_pairs * len(facts.relations)),
     )
 

@@ -54,7 +54,7 @@ def extract(
     """
     watch(Progress("Reading the knowledge base", 0))
     kb = kb if isinstance(kb, Facts) else read_facts(kb)
-    aliases = kb.aliases.assign(entity=kb.entities.take(kb.aliases["entity"]))
+    aliases = kb.aliases.assign(entity=kb.entities.take(kb.aliases["entity"].to_numpy()))
     attributes = None
     if entities is not None:
         listed, attributes = read_entities(entities, kb.entities)

@@ -87,7 +87,7 @@ class Matcher:
         kept = kept[first[kept].argsort()]
         mentions = np.column_stack([first, end, entities, owners])[kept]
         if unsure:
-            positions = np.flatnonzero(entities[kept] == UNRESOLVED)
+            positions = np.flatnonzero(entities[kept] == UNRESOLVED).tolist()
             self._resolve(mentions, [(at, *unsure[kept[at]]) for at in positions], doubts)
         return mentions[:, :3]
 

@@ -1,5 +1,6 @@
 """What an extraction found, and how far text and KB overlap."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
@@ -124,7 +125,7 @@ class ExtractionReport:
             f"({self.pair_share:.0%}).",
         ]
         doubts = self.ambiguous
-        lists = {
+        lists: dict[str, Collection[str]] = {
             "Commonest patterns": [
                 f"{label(pattern)} ({pairs:,})"
                 for pattern, pairs, _ in self.patterns.head(_SHOWN).to_numpy()

@@ -26,7 +26,7 @@ def tidy(text: str) -> str:
         text = _LINK.sub(r"\1", text)
     if "\n" not in text:
         return _spaced(text)
-    lines = []
+    lines: list[str] = []
     for block in _BLOCK.split(_HEADING.sub(r"\n\1\n", text)):
         # In prose a line break is only wrapping. Without full stops, it is all that there is.
         lines += [block] if _ENDS_A_SENTENCE.search(block) else block.split("\n")
