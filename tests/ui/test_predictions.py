@@ -78,6 +78,10 @@ def test_pasted_text_suggests_relations(open_page, small):
     app.text_area[0].set_value("Oslo left Rome.")
     next(button for button in app.button if button.label == "Suggest relations").click().run()
     assert app.dataframe[0].value["sentences"].tolist() == ["Oslo left Rome."]
+    assert "Already" not in text_of(app)
+    app.text_area[0].set_value("Ann likes Oslo.")
+    next(button for button in app.button if button.label == "Suggest relations").click().run()
+    assert "not ranked: ` Ann · fond of · Oslo `." in text_of(app)
 
 
 def test_any_typed_fact_is_explained(open_page, small):

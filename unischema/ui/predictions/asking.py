@@ -17,10 +17,12 @@ from unischema.analysis.suggestions import MOST_CHARACTERS, candidates_in
 from unischema.facts.reading import clean_name, read_candidates
 from unischema.facts.table import KB, TEXT, Facts, argument_columns
 from unischema.model.model import Model
-from unischema.ui import session, theme, widgets
+from unischema.model.pairs import Pairs
+from unischema.ui import literal, session, theme, widgets
 from unischema.ui.choosing import choice
 from unischema.ui.predictions import selected
 
+_KNOWN_LISTED = 3
 _OFFERED_PATTERNS = 300
 _SLOTS = {"Either side": "entity", "As subject": "subject", "As object": "object"}
 
@@ -127,8 +129,24 @@ def _text(model: Model) -> Listing | None:
     if not text.strip():
         return None
     table = session.cached(("text", text), lambda: candidates_in(text, model.facts))
+    _say_what_is_known(model.facts, table)
     found = _listed(model, ("text", text), candidates=table, kind=_kind(model.facts))
     return replace(found, by_threshold=False)
+
+
+def _say_what_is_known(facts: Facts, table: pd.DataFrame) -> None:
+    """Only new facts are ranked, so a text about a known one would seem to be misread."""
+    names = table[["subject", "object"]].drop_duplicates()
+    rows, relations = Pairs.of_names(facts, names).known.nonzero()
+    known = [
+        f"{names.iat[row, 0]} · {relation_labels(facts)[relation]} · {names.iat[row, 1]}"
+        for row, relation in zip(rows, relations, strict=True)
+        if facts.is_kb[relation]
+    ]
+    if known:
+        listed = ", ".join(map(literal.markdown, known[:_KNOWN_LISTED]))
+        more = f" and {len(known) - _KNOWN_LISTED:,} more" * (len(known) > _KNOWN_LISTED)
+        st.caption(f"Already in the KB, so not ranked: {listed}{more}.")
 
 
 def _any_fact(model: Model) -> None:
