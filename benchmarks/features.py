@@ -73,7 +73,7 @@ def through_the_api(path: Path) -> dict[str, str]:
         watch=lambda p: stages.setdefault(p.stage, time.perf_counter()),
     )
     found["of which weights and calibration"] = duration(
-        stages["Done"] - stages["Weighing the components"]
+        stages["Done"] - stages["Weighing and calibrating"]
     )
     step("save", unischema.save_model, model, path.with_suffix(".model"))
     del model

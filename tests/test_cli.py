@@ -105,6 +105,7 @@ def test_extracted_facts_train_and_their_sentences_reach_the_predictions(run, fo
         ("train facts.tsv", "--output"),
         ("train facts.tsv -o m --dim many", "--dim"),
         ("train facts.tsv -o m --components Z", "not known"),
+        ("train facts.tsv -o m --attributes judged.tsv", "Add Q"),
         ("train facts.tsv -o facts.tsv", "is not a model"),
         ("train facts.tsv -o nowhere/m", "folder that exists"),
         ("predict facts.tsv", "not a whole unischema model"),

@@ -10,6 +10,7 @@ import pandas as pd
 from unischema.analysis import evaluation
 from unischema.analysis.predictions import rank
 from unischema.archive import is_archive
+from unischema.errors import UnischemaError
 from unischema.facts.reading import (
     Columns,
     Source,
@@ -52,7 +53,7 @@ def train(
     chosen = settings_for(preset, **settings)
     facts = as_facts(facts, columns)
     if attributes is not None:
-        facts = facts.with_attributes(read_attributes(attributes))
+        facts = described(facts, attributes, chosen)
     judged = None if judgments is None else read_judgments(judgments)
     return fit(facts, chosen, judgments=judged, watch=watch)
 
@@ -107,3 +108,13 @@ def open_run(run: Model | Source) -> Model | pd.DataFrame:
     if isinstance(run, str | Path) and is_archive(Path(run)):
         return load_model(run)
     return read_ranking(run)
+
+
+def described(facts: Facts, attributes: Source, settings: Settings) -> Facts:
+    """The facts with a table of entity attributes, if the settings would use it."""
+    if "Q" not in (settings.components or ""):
+        raise UnischemaError(
+            "Only the factorization machine reads attributes. Add Q to the components, or choose "
+            "the preset 'machine'."
+        )
+    return facts.with_attributes(read_attributes(attributes))

@@ -1,7 +1,14 @@
 """How long work reports on itself, and how it is stopped."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
+from threading import Event
+from typing import TypeVar
+
+from unischema.errors import Cancelled
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -30,3 +37,32 @@ def ignore(progress: Progress) -> None:
 def portion(watch: Watcher, start: float, end: float) -> Watcher:
     """A watcher for the step of a job that takes it from fraction `start` to `end`."""
     return lambda step: watch(replace(step, fraction=start + (end - start) * step.fraction))
+
+
+def watching(work: Callable[[Watcher], T], watch: Watcher) -> T:
+    """Run `work` aside, and call `watch` ten times a second with its last report.
+
+    This gives a prompt Cancel to work whose steps are single, long library calls.
+    If `watch` raises, so does this, at once. The work then stops at its next report.
+    """
+    if watch is ignore:
+        return work(watch)
+    last, abandoned = Progress("Preparing", 0), Event()
+
+    def note(progress: Progress) -> None:
+        nonlocal last
+        if abandoned.is_set():
+            raise Cancelled
+        last = progress
+
+    pool = ThreadPoolExecutor(1)
+    try:
+        future = pool.submit(work, note)
+        while not wait([future], timeout=0.1).done:
+            watch(last)
+        result = future.result()
+        watch(last)
+        return result
+    finally:
+        abandoned.set()
+        pool.shutdown(wait=False)

@@ -14,7 +14,7 @@ from unischema.facts.reading import (
     read_ranking,
     read_table,
 )
-from unischema.facts.reading.waiting import watching
+from unischema.progress import watching
 
 
 def pasted(text, name="pasted"):

@@ -55,6 +55,7 @@ def train(
     search: float | None,
     **overrides: Any,
 ) -> None:
+    from unischema.api import described
     from unischema.training.train import train as fit
 
     settings = settings_for(preset, **overrides)
@@ -64,7 +65,7 @@ def train(
     judged = None if judgments is None else reading.read_judgments(judgments)
     table, read = _load(files, columns)
     if attributes is not None:
-        table = table.with_attributes(reading.read_attributes(attributes))
+        table = described(table, attributes, settings)
     if search is not None:
         from unischema.training import tuning
 

@@ -146,6 +146,8 @@ def rows_of(table: np.ndarray | sparse.csr_array, ids: np.ndarray) -> Any:
     present = (ids >= 0) & (ids < table.shape[0])
     if present.all():
         return table[ids]
+    if isinstance(table, np.ndarray):
+        return table[np.where(present, ids, 0)] * present[:, None]
     return ones_at(np.flatnonzero(present), ids[present], (len(ids), table.shape[0])) @ table
 
 

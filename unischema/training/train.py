@@ -1,13 +1,15 @@
 """Training: fit without some facts to validate and calibrate, then fit on all of them."""
 
+from functools import partial
+
 import pandas as pd
 
 from unischema.facts.table import Facts
 from unischema.model.model import Model
 from unischema.model.settings import Settings
-from unischema.progress import Progress, Watcher, ignore, portion
+from unischema.progress import Progress, Watcher, ignore, portion, watching
 from unischema.training.calibrating import with_discounts
-from unischema.training.holdout import hold_out
+from unischema.training.holdout import HoldOut, hold_out
 from unischema.training.judged import corrected, decided, with_judgments
 from unischema.training.plan import plan, resolve
 from unischema.training.resources import resources_for
@@ -28,24 +30,35 @@ def train(
         facts = with_judgments(facts, judged)
     settings = resolve(settings or Settings(), facts)
     fits = plan(settings, facts)
-    watch(Progress("Preparing", 0.0))
+    share = settings.holdout
     with resources_for(fits):
-        held = hold_out(facts, settings.holdout) if settings.holdout else None
+        held = watching(lambda _: hold_out(facts, share), watch) if share else None
         outcomes = run_fits(fits, held, facts, settings, portion(watch, 0.0, 0.95))
-        validation = calibration = None
-        if held:
-            watch(Progress("Weighing the components", 0.95))
-            blended = blend(held, outcomes)
-            watch(Progress("Calibrating", 0.97))
-            validation, calibration = validate(facts, held, blended)
-        weights = validation.weights if validation else _default_weights(outcomes)
-        parts = tuple(part.scaled(weights[o.fit.name]) for o in outcomes for part in o.parts)
-        model = Model(facts, settings, parts, calibration, validation, _history(outcomes))
-        model = with_discounts(model)
-        if len(judged):
-            model = corrected(model, judged)
+        finish = partial(_finish, facts, settings, held, outcomes, judged)
+        model = watching(finish, portion(watch, 0.95, 1.0))
     watch(Progress("Done", 1.0))
     return model
+
+
+def _finish(
+    facts: Facts,
+    settings: Settings,
+    held: HoldOut | None,
+    outcomes: list[Outcome],
+    judged: pd.DataFrame,
+    watch: Watcher,
+) -> Model:
+    validation = calibration = None
+    if held:
+        watch(Progress("Weighing and calibrating", 0.0))
+        validation, calibration = validate(facts, held, blend(held, outcomes))
+    watch(Progress("Finishing", 0.8))
+    weights = validation.weights if validation else _default_weights(outcomes)
+    parts = tuple(part.scaled(weights[o.fit.name]) for o in outcomes for part in o.parts)
+    model = with_discounts(
+        Model(facts, settings, parts, calibration, validation, _history(outcomes))
+    )
+    return corrected(model, judged) if len(judged) else model
 
 
 def _default_weights(outcomes: list[Outcome]) -> dict[str, float]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from unischema.errors import UnischemaError
+from unischema.facts.reading import Source, as_facts
 from unischema.facts.table import Facts
 from unischema.model.settings import Settings
 from unischema.model.validation import ALL, mean_ap
@@ -22,13 +23,18 @@ from unischema.training.validating import blend
 
 
 def ablation(
-    facts: Facts, settings: Settings | None = None, *, seeds: int = 3, watch: Watcher = ignore
+    facts: Facts | Source,
+    settings: Settings | None = None,
+    *,
+    seeds: int = 3,
+    watch: Watcher = ignore,
 ) -> pd.DataFrame:
     """The whole model, each component alone, and the whole without it.
 
     Returns `variant component components seed map weighted_map`, where `variant` is `whole`,
     `alone` or `without`. Components that train apart are trained once for each seed.
     """
+    facts = as_facts(facts)
     settings, held = _held_out(facts, settings)
     whole = settings.components or ""
     variants = [("whole", "", whole)]
@@ -69,7 +75,7 @@ class _OutOfTime(Exception):
 
 
 def search(
-    facts: Facts,
+    facts: Facts | Source,
     settings: Settings | None = None,
     *,
     seconds: float = 60,
@@ -80,6 +86,7 @@ def search(
 
     The starting settings are always tried to the end. `on_trial` gets the trials so far.
     """
+    facts = as_facts(facts)
     best, held = _held_out(facts, settings)
     began, record = time.monotonic(), -np.inf
     rows: list[dict[str, Any]] = []

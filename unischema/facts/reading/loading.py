@@ -19,9 +19,8 @@ from unischema.facts.reading.vocabulary import (
     MARKED,
     Mark,
 )
-from unischema.facts.reading.waiting import watching
 from unischema.facts.table import Facts, arguments_in
-from unischema.progress import Progress, Watcher, ignore
+from unischema.progress import Progress, Watcher, ignore, watching
 
 _CONTEXT = "\0"
 """Marks context columns, whose headings could be those of roles."""
