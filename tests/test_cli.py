@@ -114,7 +114,7 @@ def test_extracted_facts_train_and_their_sentences_reach_the_predictions(run, fo
         ("neighbors model", "--relation"),
         ("facts model", "is a model"),
         ("train facts.tsv -o m --judgments nothing.tsv", "nothing.tsv"),
-        ("train facts.tsv -o m --attributes nothing.tsv", "nothing.tsv"),
+        ("train facts.tsv -o m --preset machine --attributes nothing.tsv", "nothing.tsv"),
         ("train facts.tsv -o m --search -1", "seconds"),
         ("suspects facts.tsv --top -1", "0 for all"),
         ("extract nothing.txt --kb facts.tsv", "nothing.txt"),

@@ -147,7 +147,9 @@ def rows_of(table: np.ndarray | sparse.csr_array, ids: np.ndarray) -> Any:
     if present.all():
         return table[ids]
     if isinstance(table, np.ndarray):
-        return table[np.where(present, ids, 0)] * present[:, None]
+        rows = table[np.where(present, ids, 0)]
+        rows[~present] = 0
+        return rows
     return ones_at(np.flatnonzero(present), ids[present], (len(ids), table.shape[0])) @ table
 
 
