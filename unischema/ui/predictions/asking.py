@@ -139,7 +139,7 @@ def _say_what_is_known(facts: Facts, table: pd.DataFrame) -> None:
     names = table[["subject", "object"]].drop_duplicates()
     rows, relations = Pairs.of_names(facts, names).known.nonzero()
     known = [
-        f"{names.iat[row, 0]} · {relation_labels(facts)[relation]} · {names.iat[row, 1]}"
+        f" · {relation_labels(facts)[relation]} · ".join(names.iloc[row])
         for row, relation in zip(rows, relations, strict=True)
         if facts.is_kb[relation]
     ]
