@@ -21,14 +21,14 @@ MODELS: list[dict[str, Any]] = [
     *({"components": letter} for letter in "EPWSKRDCB"),
     *({"preset": name} for name in ("machine", "biased-mf", "linear", "distant")),
 ]
-_SLOW_AND_WEAK = set("EDCB")
-"""These get one seed; their figures need no second decimal."""
+_SEEDED = 6
+"""The first so many get five seeds, and the others one."""
 
 
 def rows(nyt: Judged) -> Iterator[list[Any]]:
-    for options in MODELS:
+    for place, options in enumerate(MODELS):
         found = []
-        for seed in SEEDS[: 1 if options.get("components") in _SLOW_AND_WEAK else None]:
+        for seed in SEEDS[: None if place < _SEEDED else 1]:
             model, seconds = timed(unischema.train, nyt.facts, holdout=0, seed=seed, **options)
             found.append([*nyt.figures(model)[["MAP", "weighted MAP"]], seconds])
         *accuracy, seconds = np.mean(found, axis=0).tolist()

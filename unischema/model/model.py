@@ -16,6 +16,7 @@ from unischema.model.part import Matrix, Part, Questions, blocks, product
 from unischema.model.registry import letter_of
 from unischema.model.settings import Settings
 from unischema.model.validation import Validation
+from unischema.progress import Progress, Watcher
 
 Features = list[Matrix]
 """The dense parts' features side by side, then each sparse part's."""
@@ -99,6 +100,13 @@ class Model:
                 if block.stop * width <= _FLOATS_KEPT:
                     self._kept[block.start] = found
                 yield found
+
+    def warm(self, watch: Watcher) -> None:
+        """Work out the features that are kept, so that no page has to wait for them."""
+        for done, _ in enumerate(self.in_blocks(), 1):
+            watch(Progress("Preparing the predictions", 1.0))
+            if len(self._kept) < done:
+                break
 
     @cached_property
     def _kept(self) -> dict[int, tuple[Pairs, Features]]:

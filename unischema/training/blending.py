@@ -12,6 +12,8 @@ _PULL, _PRIOR_FACTS = 0.3, 10
 The pull never vanishes, because hidden facts are a biased sample of true ones: a KB holds famous
 names, which flatters the components that recognise them.
 """
+_BEND = 0.2
+"""Past this distance in the log the pull stops growing (Huber), so data unlike the usual wins."""
 
 
 def weighted_sum(scores: list[Scores], weights: np.ndarray) -> Scores:
@@ -43,8 +45,10 @@ def fit_weights(held: HoldOut, scores: list[Scores], defaults: np.ndarray) -> np
         shares = np.exp(total) * cells.weight
         sums = np.bincount(query, shares)
         away = logs - logs.mean()  # the common scale is free
-        loss = mass @ np.log(sums) - target @ total + pull * away @ away
-        return loss, (shares * (mass / sums)[query] - target) @ x * np.exp(logs) + 2 * pull * away
+        near = np.clip(away, -_BEND, _BEND)
+        loss = mass @ np.log(sums) - target @ total + pull * near @ (2 * away - near)
+        slopes = (shares * (mass / sums)[query] - target) @ x * np.exp(logs)
+        return loss, slopes + 2 * pull * (near - near.mean())
 
     bounds = [(-4, 4)] * len(scores)
     found = minimize(objective, np.zeros(len(scores)), jac=True, bounds=bounds, tol=1e-5)

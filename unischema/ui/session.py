@@ -40,8 +40,6 @@ FIRST_SAMPLE = next(iter(SAMPLES.values()))
 
 _DERIVED = Memo(each=96, budget=600_000_000)
 _SCOPES_KEPT = 2
-_FLOATS_WARMED = 300_000_000
-"""A model keeps no more features than this."""
 _A_MOMENT = 0.15
 """A job that ends within this many seconds shows no progress bar."""
 
@@ -161,20 +159,10 @@ def start_training(
         began = time.monotonic()
         model = train(facts, settings, judgments=judgments, watch=watch)
         seconds = time.monotonic() - began
-        _warm(model, watch)
+        model.warm(watch)
         return space.add_run(current, model, name, seconds=seconds).id
 
     return start_job(("training", current.id), "Training", work, heavy=True)
-
-
-def _warm(model: Model, watch: Watcher) -> None:
-    """Compute the features that the model keeps, so that no page has to wait for them."""
-    watch(stage := Progress("Preparing the predictions", 1.0))
-    floats = 0
-    for _, features in model.in_blocks():
-        watch(stage)
-        if (floats := floats + features[0].size) > _FLOATS_WARMED:
-            break
 
 
 def training() -> Job | None:

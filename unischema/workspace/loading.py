@@ -53,7 +53,7 @@ def load_documents(
     lines = [*report.summary(), *known.report.summary()[:-1]]
     notes = _notes(lines, _tables(known) | tables, report.advice)
     origin = f"Extracted from {_listed(documents)}, with the KB {_listed(kb)}."
-    title = name or _title(documents[0])
+    title = name or _title(documents[0] if len(documents) == 1 else kb[0])
     return workspace.add_dataset(title, found.facts, origin=origin, notes=notes)
 
 
