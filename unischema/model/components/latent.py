@@ -34,12 +34,10 @@ class Latent(Part):
         return [Reason("the pair's vector times the relation's", score)]
 
     def _typical(self, pairs: Pairs) -> np.ndarray:
-        """Each relation's typical pair vector, mostly from pairs with little else and no KB fact."""
+        """Each relation's typical pair vector, taken mostly from pairs that have little else."""
         if self not in _TYPICAL:
             share = _mean(pairs.facts.matrix)
-            plain = np.where(pairs.facts.kb_counts > 0, 0.02, 1).astype(np.float32)
-            weights = (share * share * plain[:, None]).T.tocsr()
-            _TYPICAL[self] = _mean(weights) @ self.vectors
+            _TYPICAL[self] = _mean((share * share).T.tocsr()) @ self.vectors
         return _TYPICAL[self]
 
 
