@@ -139,7 +139,7 @@ def _relations(
         for first in range(block.starts[i] * step.negatives, end, BATCH):
             count = min(BATCH, end - first)
             for j in range(count):
-                good, bad = pairs[first + j], abs(negatives[first + j])
+                good, bad = pairs[first + j], max(negatives[first + j], 0)
                 room.high[j], room.low[j] = _score(table, p, room, r, good, bad)
             if first // BATCH % _LOSS_EVERY == 0 or len(negatives) < _FEW:
                 for j in range(count):
@@ -152,7 +152,7 @@ def _relations(
                 if at + 2 * _AHEAD < len(negatives):
                     _prefetch(table, p, pairs[at + _AHEAD], pairs[at + 2 * _AHEAD])
                     _prefetch(
-                        table, p, abs(negatives[at + _AHEAD]), abs(negatives[at + 2 * _AHEAD])
+                        table, p, max(negatives[at + _AHEAD], 0), max(negatives[at + 2 * _AHEAD], 0)
                     )
                 if negatives[at] >= 0:
                     _learn(
