@@ -11,6 +11,7 @@ from unischema import Facts, UnischemaError, load_sample, predict, save_model, t
 from unischema.errors import Cancelled
 from unischema.facts.synthetic import synthetic_world
 from unischema.model.settings import PRESETS
+from unischema.training.bpr import step_for
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +43,15 @@ def test_threads_learn_as_well_as_one(larger):
 def test_divergence_yields_no_model(small_world, step_size):
     with pytest.raises(UnischemaError, match="diverged"):
         train(small_world.facts, components="FE", step_size=step_size, epochs=30, holdout=0)
+
+
+@pytest.mark.parametrize("components", ["F", "E", "NFE"])
+@pytest.mark.parametrize("threads", [1, 4])
+def test_the_default_step_has_room_to_spare_on_real_hubs(components, threads):
+    facts = load_sample("wordnet")
+    options = {"components": components, "threads": threads, "epochs": 20, "holdout": 0}
+    model = train(facts, step_size=2 * step_for(facts, components), **options)
+    assert model.history["loss"].iloc[-1] < 0.3
 
 
 def test_progress_rises_to_one_and_carries_the_curves(small_world):

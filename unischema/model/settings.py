@@ -65,8 +65,13 @@ class Settings:
     repeats: int | None = _setting(
         None, "Repeats", "Fits with different seeds to average.", int, low=1, high=16
     )
-    step_size: float = _setting(
-        0.3, "Step size", "The first step of BPR; it falls to zero.", float, low=1e-6, high=100.0
+    step_size: float | None = _setting(
+        None,
+        "Step size",
+        "The first step of BPR; it falls to zero. By default 0.3, or 0.1 with E.",
+        float,
+        low=1e-6,
+        high=100.0,
     )
     penalty: float = _setting(
         0.02, "Penalty on vectors", "BPR's L2 penalty on F and E.", float, low=0.0, high=10.0

@@ -36,6 +36,11 @@ def epochs_for(facts: Facts, *, alone: bool = True) -> int:
     return int(np.clip(steps // len(facts), _LEAST_EPOCHS, _EPOCHS))
 
 
+def step_for(facts: Facts, letters: str) -> float:
+    """With E, each slot adds a product that one step moves, and a hub is moved over and over."""
+    return 0.3 / (1 + max(facts.arity, 2)) if "E" in letters else 0.3
+
+
 def lanes_for(facts: Facts, letters: str, threads: int) -> int:
     """How many threads the facts can keep busy."""
     most = min(int((len(facts) / _LEAST_BLOCK) ** 0.5), len(facts.relations), facts.n_pairs // 256)
@@ -46,6 +51,7 @@ class Bpr(Learner):
     def __init__(self, facts: Facts, settings: Settings, letters: str, dim: int, seed: int) -> None:
         self.settings, self.letters, self.dim = settings, letters, dim
         self.epochs = settings.epochs or epochs_for(facts)
+        self.step_size = settings.step_size or step_for(facts, letters)
         self.random = random = np.random.default_rng(seed)
         self.lanes = lanes_for(facts, letters, settings.threads or 1)
         self.blocks = _blocks(facts, self.lanes, random)
@@ -69,7 +75,7 @@ class Bpr(Learner):
 
     def epoch(self, index: int) -> Iterator[float]:
         settings, groups = self.settings, len(self.blocks[0])
-        size = settings.step_size * (1 - index / self.epochs)
+        size = self.step_size * (1 - index / self.epochs)
         pointwise = settings.optimizer == "logistic"
         step = Step(
             f32(size),

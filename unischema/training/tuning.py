@@ -15,6 +15,7 @@ from unischema.facts.table import Facts
 from unischema.model.settings import Settings
 from unischema.model.validation import ALL, mean_ap
 from unischema.progress import Progress, Watcher, ignore, portion
+from unischema.training.bpr import step_for
 from unischema.training.holdout import HoldOut, hold_out
 from unischema.training.plan import plan, resolve
 from unischema.training.resources import resources_for
@@ -115,7 +116,8 @@ def search(
         kept = bool(figures["objective"] > record * 1.005)  # less is noise
         if kept:
             best, record = trial, figures["objective"]
-            waiting = sorted(_neighbours(best), key=lambda n: n[0].split()[0] != change.split()[0])
+            changed = change.split()[0]
+            waiting = sorted(_neighbours(best, facts), key=lambda n: n[0].split()[0] != changed)
         rows.append(
             {"trial": len(rows) + 1, "change": change}
             | figures
@@ -126,7 +128,7 @@ def search(
     return Search(best, pd.DataFrame(rows))
 
 
-def _neighbours(settings: Settings) -> list[tuple[str, Settings]]:
+def _neighbours(settings: Settings, facts: Facts) -> list[tuple[str, Settings]]:
     letters, factors = set(settings.components or ""), {}
     stochastic = set("NE" if settings.optimizer in ("als", "nmf") else "NFE")
     if letters - stochastic or settings.optimizer == "bpr+als":
@@ -137,8 +139,10 @@ def _neighbours(settings: Settings) -> list[tuple[str, Settings]]:
         factors |= {"step_size": 2.0} | ({"penalty": 2.0} if letters & stochastic - {"N"} else {})
     if "N" in letters:
         factors["link_penalty"] = 3.0
+    usual_step = step_for(facts, settings.components or "")
+    values = vars(settings) | {"step_size": settings.step_size or usual_step}
     changes: list[tuple[str, Any]] = [
-        (name, getattr(settings, name) * factor**direction)
+        (name, values[name] * factor**direction)
         for direction in (-1, 1)
         for name, factor in factors.items()
     ]
