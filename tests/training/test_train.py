@@ -54,6 +54,12 @@ def test_the_default_step_has_room_to_spare_on_real_hubs(components, threads):
     assert model.history["loss"].iloc[-1] < 0.3
 
 
+def test_many_negatives_are_not_taken_for_divergence():
+    options = {"components": "F", "optimizer": "logistic", "epochs": 10, "holdout": 0}
+    losses = train(load_sample("wordnet"), negatives=50, **options).history["loss"]
+    assert losses.iloc[-1] < losses.iloc[0] < np.log(2)
+
+
 def test_progress_rises_to_one_and_carries_the_curves(small_world):
     reports = []
     model = train(small_world.facts, components="NF", epochs=30, watch=reports.append)

@@ -144,7 +144,7 @@ def _relations(
             if first // BATCH % _LOSS_EVERY == 0 or len(negatives) < _FEW:
                 for j in range(count):
                     if negatives[first + j] >= 0:
-                        loss += _loss(room.high[j], room.low[j], step.pointwise)
+                        loss += _loss(room.high[j], room.low[j], step)
                         counted += 1
             _pulls(room, step, first)
             for j in range(count):
@@ -245,8 +245,10 @@ def _sigmoid(x: Any) -> Any:
 
 
 @inlined
-def _loss(high: f32, low: f32, pointwise: bool) -> float:
-    return (_softplus(-high) + _softplus(low)) / 2 if pointwise else _softplus(low - high)
+def _loss(high: f32, low: f32, step: Step) -> float:
+    if step.pointwise:  # the mean over a fact and its negatives
+        return (_softplus(-high) + step.negatives * _softplus(low)) / (1 + step.negatives)
+    return _softplus(low - high)
 
 
 @inlined
