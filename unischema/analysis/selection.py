@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from unischema.facts.indexing import stable_order
+
 _GROUP = 16
 
 
@@ -37,8 +39,8 @@ def by_falling_score(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def best_first(scores: np.ndarray) -> np.ndarray:
-    """A stable order by falling score. Sorting keys that end in the position is the fastest way."""
-    return np.sort((_falling(scores) << 32) + np.arange(len(scores))) & 0xFFFFFFFF
+    """A stable order by falling score."""
+    return stable_order(_falling(scores))
 
 
 def _falling(scores: np.ndarray) -> np.ndarray:

@@ -2,23 +2,19 @@
 
 import hashlib
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
 from unischema.archive import Stored
 from unischema.errors import UnischemaError
+from unischema.facts.indexing import EMPTY, distinct_rows, encode
 
 KB, TEXT = "kb", "text"
-EMPTY = -1
-"""The entity id of a slot that a pair does not use."""
 
 EVIDENCE_COLUMNS = {
     "sentence": "str",
@@ -87,12 +83,23 @@ class Facts:
         """
         if frame.empty:
             raise UnischemaError("There are no facts. Give at least one subject and relation.")
-        groups = [[frame[name] for name in arguments_in(frame)], [frame["relation"]]]
-        with ThreadPoolExecutor(2) as pool:
-            (slots, entities), ((columns,), relations) = pool.map(_encode, groups)
-        rows, pairs = _distinct_rows(slots, len(entities))
+        (columns,), relations = encode([frame["relation"]])
         is_kb = np.zeros(len(relations), bool)
         is_kb[columns[(frame["kind"] == KB).to_numpy()] if "kind" in frame else slice(None)] = True
+        return cls.from_relation_ids(frame, columns, relations, is_kb, context)
+
+    @classmethod
+    def from_relation_ids(
+        cls,
+        frame: pd.DataFrame,
+        columns: np.ndarray,
+        relations: pd.Index,
+        is_kb: np.ndarray,
+        context: Sequence[str] = (),
+    ) -> Self:
+        """`from_frame`, with the rows' relations already numbered as `columns`."""
+        slots, entities = encode([frame[name] for name in arguments_in(frame)])
+        rows, pairs = distinct_rows(slots)
         matrix = ones_at(rows, columns, (len(pairs), len(relations)))
         facts = cls(entities, relations, is_kb, pairs, matrix)
         if "sentence" in frame:
@@ -247,50 +254,6 @@ def ones_at(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...]) -> sp
     matrix = sparse.csr_array((np.ones(len(rows), np.float32), cells), shape=shape)
     matrix.data[:] = 1
     return matrix
-
-
-def _encode(columns: list[pd.Series]) -> tuple[np.ndarray, pd.Index]:
-    """Ids (columns, rows) into the sorted distinct names of all `columns`; "" is `EMPTY`."""
-    arrays = [pa.chunked_array(pa.array(column)).cast(pa.string()) for column in columns]
-    cells = pa.chunked_array([chunk.fill_null("") for array in arrays for chunk in array.chunks])
-    table = pa.table({"name": cells, "cell": np.arange(len(cells), dtype=np.int32)})
-    # Grouping looks names up in batches, and so beats `dictionary_encode` (on `string` only).
-    groups = table.group_by("name", use_threads=False).aggregate([("cell", "list")])
-    names, members = (groups[name].combine_chunks() for name in ("name", "cell_list"))
-    order = pc.sort_indices(names).to_numpy()
-    blank = int(names[order[0]].as_py() == "")
-    rank = np.empty(len(order), np.int32)
-    rank[order] = np.arange(len(order)) - blank
-    ids = np.empty(len(cells), np.int32)
-    ids[members.flatten().to_numpy()] = np.repeat(rank, members.value_lengths().to_numpy())
-    return ids.reshape(len(columns), -1), pd.Index(pd.array(names.take(order[blank:]), dtype="str"))
-
-
-def _distinct_rows(slots: np.ndarray, n_entities: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's pair id, and the sorted distinct pairs without slots that none uses."""
-    while len(slots) > 1 and (slots[-1] == EMPTY).all():
-        slots = slots[:-1]
-    rows = slots[0].astype(np.int64)
-    for ids in slots[1:] if len(slots) > 1 else [np.zeros_like(rows)]:
-        rows, examples = _ranks(rows.astype(np.int64) * (n_entities + 1) + ids + 1)
-    return rows, np.stack([ids[examples] for ids in slots], axis=1)
-
-
-def _ranks(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rank of each key among the distinct keys, and one position of each of those."""
-    count = len(keys)
-    if (int(keys.max()) + 1) * count < 2**64:
-        # Sorting numbers that carry their position is several times faster than `argsort`.
-        packed = np.sort(keys.astype(np.uint64) * count + np.arange(count, dtype=np.uint64))
-        ordered = packed // count
-        order = (packed - ordered * count).astype(np.int64)
-    else:
-        order = np.argsort(keys)
-        ordered = keys[order]
-    first = np.r_[True, ordered[1:] != ordered[:-1]]
-    ranks = np.empty(count, np.int32)
-    ranks[order] = np.cumsum(first, dtype=np.int32) - 1
-    return ranks, order[first]
 
 
 def _evidence(frame: pd.DataFrame, rows: np.ndarray, columns: np.ndarray) -> pd.DataFrame:

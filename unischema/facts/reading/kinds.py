@@ -2,8 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from unischema.facts.reading.vocabulary import (
     KB_PREFIX,
@@ -13,15 +11,12 @@ from unischema.facts.reading.vocabulary import (
 )
 
 
-def are_kb(relations: pd.Index, rows: pd.DataFrame) -> np.ndarray:
-    """The kind of each relation, from the first of these signs that it has."""
-    kind, is_pattern = rows["kind"].to_numpy(), rows["is_pattern"].to_numpy()
+def are_kb(relations: pd.Index, ids: np.ndarray, rows: pd.DataFrame) -> np.ndarray:
+    """The kind of each relation, from the first of these signs that it has. `ids` are the rows'."""
     stated = np.zeros((len(Mark), len(relations)), bool)
+    stated[rows["kind"].to_numpy(), ids] = True
     in_pattern_column = np.zeros(len(relations), bool)
-    if kind.any() or is_pattern.any():
-        ids = pc.index_in(pa.array(rows["relation"]), pa.array(relations)).to_numpy()
-        stated[kind, ids] = True
-        in_pattern_column[ids[is_pattern]] = True
+    in_pattern_column[ids[rows["is_pattern"].to_numpy()]] = True
     prefixed = np.asarray(relations.str.startswith(KB_PREFIX))
     signs = [
         (stated[Mark.YES], True),

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from unischema.errors import UnischemaError
+from unischema.facts.indexing import encode
 from unischema.facts.reading import limits
 from unischema.facts.reading.kinds import are_kb
 from unischema.facts.reading.names import clean_column
@@ -165,9 +166,10 @@ def _without_missing_objects(rows: pd.DataFrame, parts: list[Part]) -> pd.DataFr
 
 def _index(rows: pd.DataFrame) -> Facts:
     context = [name for name in rows.columns if name.startswith(_CONTEXT)]
-    facts = Facts.from_frame(rows.drop(columns="kind"), context)
+    (ids,), relations = encode([rows["relation"]])
+    facts = Facts.from_relation_ids(rows, ids, relations, are_kb(relations, ids, rows), context)
     features = facts.context.assign(feature=facts.context["feature"].str.removeprefix(_CONTEXT))
-    return replace(facts, is_kb=are_kb(facts.relations, rows), context=features)
+    return replace(facts, context=features)
 
 
 def _no_facts(sources: Sequence[Source], parts: list[Part], usable: int) -> UnischemaError:
