@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unischema.training.kernels import draw, f32, inlined, inner, kernel
+from unischema.training.kernels import bare_kernel, draw, f32, inlined, kernel
 from unischema.training.simd import (
     BYTES,
     WIDTH,
@@ -108,7 +108,6 @@ def draw_negatives(
     return negatives
 
 
-@kernel
 def run_block(
     block: Block, negatives: np.ndarray, table: Table, p: Parameters, step: Step
 ) -> tuple[float, int]:
@@ -120,7 +119,7 @@ def run_block(
     return _relations(block, pairs, negatives, table, p, step, room)
 
 
-@inner
+@bare_kernel
 def _relations(
     block: Block,
     pairs: np.ndarray,
@@ -150,10 +149,8 @@ def _relations(
             for j in range(count):
                 at = first + j
                 if at + 2 * _AHEAD < len(negatives):
-                    _prefetch(table, p, pairs[at + _AHEAD], pairs[at + 2 * _AHEAD])
-                    _prefetch(
-                        table, p, max(negatives[at + _AHEAD], 0), max(negatives[at + 2 * _AHEAD], 0)
-                    )
+                    _prefetch(table, p, pairs, at)
+                    _prefetch(table, p, negatives, at)
                 if negatives[at] >= 0:
                     _learn(
                         table, p, room, step, r, pairs[at], negatives[at], room.high[j], room.low[j]
@@ -265,7 +262,8 @@ def _links(table: Table, link: np.ndarray, pair: int) -> np.float32:
 
 
 @inlined
-def _prefetch(table: Table, p: Parameters, soon: int, later: int) -> None:
+def _prefetch(table: Table, p: Parameters, pairs: np.ndarray, at: int) -> None:
+    soon, later = max(pairs[at + _AHEAD], 0), max(pairs[at + 2 * _AHEAD], 0)
     if p.v.shape[1]:
         prefetch_row(p.v, soon)
     if p.e.shape[1]:

@@ -14,28 +14,36 @@ f32 = np.float32
 # Reordering sums lets loops use SIMD. NaN and infinity stay meaningful, so divergence shows.
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
+    "no_cfunc_wrapper": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
 }
+# Python never calls the inner functions, and compiling the means to do so takes seconds.
+_INNER: dict[str, Any] = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True}
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        return numba.njit(cache=True, **_OPTIONS, **options)(function)
     except RuntimeError:  # no folder is writable: compile in every process
-        return numba.njit(**_OPTIONS)(function)
+        return numba.njit(**_OPTIONS, **options)(function)
 
 
-def inner(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A loop that kernels call. It allocates nothing, so it can skip reference counting.
+def bare_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that allocates nothing, so it can skip reference counting.
 
     Counting the references to the arrays in a tuple would cost more than the arithmetic.
     """
-    return numba.njit(_nrt=False, **_OPTIONS)(function)  # type: ignore[call-overload]
+    return kernel(function, _nrt=False)
+
+
+def inner(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A loop that only kernels call. Like a bare kernel, it allocates nothing."""
+    return numba.njit(**_INNER)(function)
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    return numba.njit(_nrt=False, forceinline=True, **_OPTIONS)(function)  # type: ignore[call-overload]
+    return numba.njit(forceinline=True, **_INNER)(function)
 
 
 @inlined

@@ -70,7 +70,7 @@ class Pooler(Learner):
         for chunk in range(len(self.chunks)):
             inputs, targets, offsets = self._examples(chunk)
             pairs = self._side(inputs, self.vectors, self.history, penalty)
-            order = self.random.permutation(np.flatnonzero(np.diff(inputs.indptr)))
+            order = self.random.permutation(np.flatnonzero(np.diff(inputs.indptr)).astype(np.int32))
             for ids in np.array_split(order, len(order) // 32_768 + 1):
                 loss += run_batches(
                     pairs, relations, ids, targets[ids], offsets[ids], _BATCH, step, self.machine
