@@ -20,7 +20,10 @@ from benchmarks.common import duration, server, table
 from unischema.facts.synthetic import synthetic_world
 from unischema.workspace import Workspace
 
-ROUNDS = 20
+WORDS = ["works for", "born in", "professor", "company", "city", "founder", "author", "died"]
+WORDS += ["married", "capital", "president", "studied", "owner", "lives in", "team", "daughter"]
+WORDS += ["director", "based in", "member", "wrote"]
+ROUNDS = len(WORDS)
 STOPWATCH = """
 // From the last key or click to the frame after the script has ended.
 for (const name of ["keydown", "pointerup"])
@@ -40,7 +43,7 @@ def answer_time(page: Page, action: Callable[[], None]) -> float:
     return page.evaluate("window.took")
 
 
-def actions(page: Page, words: list[str]) -> dict[str, tuple[str, Callable[[int], None]]]:
+def actions(page: Page) -> dict[str, tuple[str, Callable[[int], None]]]:
     """For each kind of action, its page, and its i-th variation."""
 
     def slide(i: int) -> None:
@@ -52,10 +55,13 @@ def actions(page: Page, words: list[str]) -> dict[str, tuple[str, Callable[[int]
     def select(i: int) -> None:
         box = page.get_by_test_id("stDataFrame").first.bounding_box()
         page.mouse.move(box["x"] + 80, y := box["y"] + 85 + 33 * (i % 6), steps=2)
+        if i and i % 6 == 0:  # on to rows that were never explained
+            page.mouse.wheel(0, 7 * 33)
+            page.wait_for_timeout(300)
         page.mouse.click(box["x"] + 80, y, delay=40)
 
     def search(i: int) -> None:
-        (box := page.get_by_role("searchbox").first).fill(words[i % len(words)])
+        (box := page.get_by_role("searchbox").first).fill(WORDS[i])
         box.press("Enter")
 
     def switch(i: int) -> None:
@@ -82,18 +88,17 @@ def workspace_of(folder: str, facts: unischema.Facts) -> Path:
 
 def visit(page: Page, host: str, path: str) -> None:
     page.goto(f"http://{host}/{path}")
-    page.locator(".js-plotly-plot, .st-key-card").first.wait_for()
+    page.locator(".js-plotly-plot, .st-key-card, .st-key-selected").first.wait_for()
     page.wait_for_selector('[data-test-script-state="notRunning"]')
     page.wait_for_timeout(1000)
 
 
 def latencies(page: Page, name: str, facts: unischema.Facts) -> Iterator[list[str]]:
-    words = ["works for", "born in", "professor", "company", "city", "founder", "author", "died"]
     with (
         tempfile.TemporaryDirectory() as folder,
         server(workspace=workspace_of(folder, facts)) as (host, _),
     ):
-        for kind, (path, act) in actions(page, words).items():
+        for kind, (path, act) in actions(page).items():
             visit(page, host, path)
             times = [answer_time(page, lambda i=i, act=act: act(i)) for i in range(ROUNDS)]
             yield [name, kind, *map(duration, np.quantile(times, [0.5, 0.95]))]
@@ -120,7 +125,7 @@ def memory(page: Page) -> Iterator[list[str]]:
         server(workspace=workspace_of(folder, facts)) as (host, process),
     ):
         visit(page, host, "predictions")
-        switch = actions(page, [])["switch page"][1]
+        switch = actions(page)["switch page"][1]
         for done in range(1, 51):
             page.goto(f"http://{host}/train?preset=fast&seed={done}")
             page.get_by_test_id("stMain").get_by_role("button", name="Train", exact=True).click()

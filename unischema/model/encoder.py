@@ -105,7 +105,10 @@ def _load(tokenizer: Path, network: Path) -> tuple[Any, Any]:
     onnxruntime.disable_telemetry_events()
     splitter = Tokenizer.from_file(str(tokenizer))
     splitter.padding, splitter.truncation = None, Truncation(max_length=_MOST_TOKENS)
-    return splitter.compile(), onnxruntime.InferenceSession(network)
+    options = onnxruntime.SessionOptions()
+    # Idle threads would spin after each search, on cores that the page needs.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return splitter.compile(), onnxruntime.InferenceSession(network, options)
 
 
 def _fetch(name: str, download: bool, watch: Watcher) -> Path:

@@ -169,7 +169,7 @@ PRESETS = {
     "fast": Preset(
         "Fast",
         "Latent features alone, by ALS. Nothing is held out, so it gives no probabilities.",
-        Settings(components="F", optimizer="als", dim=100, epochs=12, holdout=0),
+        Settings(components="F", optimizer="als", dim=100, epochs=10, holdout=0),
     ),
     "paper": Preset(
         "The paper",

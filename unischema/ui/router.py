@@ -11,14 +11,6 @@ from unischema.ui.widgets import guard
 from unischema.workspace.jobs import JOBS
 
 SIDEBAR_WIDTH = 230
-STYLE = """<style>
-/* Streamlit's margins would take a fifth of a projector's screen. */
-[data-testid="stMainBlockContainer"] { padding: 2rem 3rem 3rem; }
-[data-testid="stHeader"] { background: none; pointer-events: none; }
-[data-testid="stHeader"] * { pointer-events: none; }
-[data-testid="stHeader"] button { pointer-events: auto; }
-[data-testid="stMain"] p code { font-size: 0.85em; }
-</style>"""
 
 
 def resume() -> None:
@@ -40,7 +32,7 @@ st.set_page_config(
 home = st.Page(resume, title="Start", default=True, visibility="hidden")
 page = st.navigation([home, *map(session.page, session.PAGES)])
 st.set_page_config(page_title=f"{page.title} · unischema")
-st.html(STYLE)
+st.html(Path(__file__).with_name("style.css"))
 with guard():
     active = JOBS.active(session.workspace().folder)  # first, so that none can end unnoticed
     session.pin()

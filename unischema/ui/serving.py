@@ -4,6 +4,7 @@ import ipaddress
 import os
 import secrets
 import threading
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
@@ -23,6 +24,8 @@ ROUTER = Path(__file__).with_name("router.py")
 SHARED_VARIABLE = "UNISCHEMA_SHARED"
 COOKIE = "unischema_visitor"
 _COOKIE_SECONDS = 365 * 24 * 3600
+_FIRST_PAGE_SECONDS = 3
+"""What the first page does not need is imported after it, so as not to hold it up."""
 
 
 def is_local(host: str) -> bool:
@@ -88,5 +91,8 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
 
 
 def _warm_up() -> None:
-    for name in ("ui.session", "ui.widgets", "training.train"):
-        import_module(f"unischema.{name}")
+    import_module("unischema.ui.widgets")
+    time.sleep(_FIRST_PAGE_SECONDS)
+    for name in ("facts.overview", "train.results", "latent.neighbours", "predictions.results"):
+        import_module(f"unischema.ui.{name}")
+    import_module("unischema.training.train")

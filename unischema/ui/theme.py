@@ -72,13 +72,13 @@ def show(
     }
     if layout.legend.y is not None:
         del common["legend"]
+    # Assigning is several times faster than `update_layout`.
     own = layout.to_plotly_json()
-    figure.update_layout(
-        {name: values | own.get(name, {}) for name, values in common.items()},
-        height=height or layout.height or 320,
-    )
+    for name, values in common.items():
+        layout[name] = values | own.get(name, {})
+    layout.height = height or layout.height or 320
     if not zoom and layout.dragmode is None:
-        figure.update_layout(dragmode=False)
+        layout.dragmode = False
     config = {
         "displayModeBar": "hover" if zoom else False,
         "scrollZoom": zoom,

@@ -10,7 +10,7 @@ from scipy.special import expit
 from unischema.analysis.catalogue import label_of, pair_labels
 from unischema.analysis.explanation import Explanation, explain
 from unischema.model.model import Model
-from unischema.ui import literal, session, theme
+from unischema.ui import literal, session
 from unischema.ui.explain.text import draw_sentences
 from unischema.ui.explain.waterfall import waterfall
 from unischema.ui.widgets import guard
@@ -35,8 +35,8 @@ def show_explanation(
         without = [name for name, box in boxes.items() if not st.session_state.get(box, True)]
         why = asked(without=without) if without else whole
         _score(why, whole if without else None)
-        theme.show(waterfall(why.terms), key=f"waterfall-{key}")
-        _observed(whole, boxes)
+        st.html(waterfall(why.terms))
+        _observed(whole, boxes, key)
         if without and why.approximate:
             st.caption("An approximation: the pair's own vector was trained with these facts.")
         sentences = whole.sentences
@@ -73,7 +73,7 @@ def _score(why: Explanation, before: Explanation | None) -> None:
         st.caption(f"New to the model: {', '.join(map(literal.markdown, why.unknown_entities))}")
 
 
-def _observed(why: Explanation, boxes: dict[str, str]) -> None:
+def _observed(why: Explanation, boxes: dict[str, str], key: str) -> None:
     pushes = why.pushes
     if pushes.empty:
         st.caption("Nothing else is observed for this pair.")
@@ -94,8 +94,11 @@ def _observed(why: Explanation, boxes: dict[str, str]) -> None:
 
     tick_boxes(strongest[:_SHOWN])
     if len(folded := strongest[_SHOWN : _SHOWN + _FOLDED]):
-        with st.expander(f"{len(folded)} more of {len(pushes):,} facts"):
-            tick_boxes(folded)
+        title = f"{len(folded)} more of {len(pushes):,} facts"
+        with st.expander(title, key=f"more-{key}", on_change="rerun") as fold:
+            # An unticked box must stay drawn, or Streamlit would forget it.
+            if fold.open or not all(st.session_state.get(box, True) for box in boxes.values()):
+                tick_boxes(folded)
 
 
 def _similar(why: Explanation) -> None:

@@ -1,8 +1,12 @@
-"""A score as a staircase of its components' shares."""
+"""A score as a staircase of its components' shares.
+
+It is plain HTML: it changes at every click, and a chart takes a tenth of a second to redraw.
+"""
+
+from html import escape
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from unischema.model.registry import COMPONENTS
 from unischema.ui import literal, theme
@@ -10,46 +14,23 @@ from unischema.ui import literal, theme
 _MOST_REASONS = 6
 
 
-def waterfall(terms: pd.DataFrame) -> go.Figure:
+def waterfall(terms: pd.DataFrame) -> str:
     """One step for each component; for a model of one component, for each of its main reasons."""
-    letters = terms["component"].unique()
-    steps = _components(terms) if len(letters) > 1 else _reasons(terms)
-    names, sizes, colours, details = map(list, zip(*steps, strict=True))
-    ends = np.cumsum(sizes)
-    places = list(range(len(steps) + 1))
-    values = [*sizes, ends[-1]]
-    bars = go.Bar(
-        orientation="h",
-        y=places,
-        x=values,
-        base=[*(ends - sizes), 0],
-        marker={"color": [*colours, theme.NEUTRAL]},
-        text=[f"{size:+.2f}" for size in sizes] + [f"{ends[-1]:.2f}"],
-        textposition="outside",
-        cliponaxis=False,
-        hovertext=[*details, "The sum of all the steps"],
-        hoverinfo="text",
-    )
-    low, high = min(0, ends.min()), max(0, ends.max())
-    room = 0.25 * (high - low) or 1
-    layout = {
-        "height": 26 * len(places) + 24,
-        "bargap": 0.25,
-        "xaxis": {
-            "range": [low - room * (min(values) < 0), high + room],
-            "showticklabels": False,
-            "showgrid": False,
-            "zeroline": True,
-        },
-        "yaxis": {
-            "tickvals": places,
-            "ticktext": [*names, "<b>Score θ</b>"],
-            "autorange": "reversed",
-            "showgrid": False,
-            "zeroline": False,
-        },
-    }
-    return go.Figure(bars, layout)
+    steps = _components(terms) if terms["component"].nunique() > 1 else _reasons(terms)
+    ends = np.cumsum([0, *(size for _, size, _, _ in steps)])
+    places = 100 * (ends - ends.min()) / (np.ptp(ends) or 1)
+
+    def row(step: Step, shown: str, start: float, end: float) -> str:
+        name, _, colour, details = step
+        bar = f"left: {min(start, end):.1f}%; width: {abs(end - start):.1f}%; background: {colour}"
+        track = f'<i class="zero" style="left: {places[0]:.1f}%"></i><i style="{bar}"></i>'
+        cells = f"<span>{escape(name)}</span><span>{track}</span><span>{shown}</span>"
+        return f'<div title="{escape(details)}">{cells}</div>'
+
+    rows = [row(step, f"{step[1]:+.2f}", *places[i : i + 2]) for i, step in enumerate(steps)]
+    whole = "Score θ", ends[-1], theme.NEUTRAL, "The sum of all the steps"
+    rows.append(row(whole, f"{ends[-1]:.2f}", places[0], places[-1]))
+    return f'<div class="waterfall">{"".join(rows)}</div>'
 
 
 Step = tuple[str, float, str, str]
@@ -61,13 +42,13 @@ def _components(terms: pd.DataFrame) -> list[Step]:
     for letter, some in terms.groupby("component", sort=False):
         main = some.head(_MOST_REASONS)
         lines = [
-            f"{size:+.2f}  {literal.plotly(reason, 50)}"
+            f"{size:+.2f}  {literal.shortened(reason, 50)}"
             for reason, size in zip(main["reason"], main["contribution"], strict=True)
         ]
         about = COMPONENTS[str(letter)]
         name = f"{about.name} ({about.letter})"
         total = float(some["contribution"].sum())
-        steps.append((name, total, theme.component(about.letter), "<br>".join(lines)))
+        steps.append((name, total, theme.component(about.letter), "\n".join(lines)))
     return steps
 
 
@@ -77,7 +58,4 @@ def _reasons(terms: pd.DataFrame) -> list[Step]:
     sizes = dict(zip(main["reason"], main["contribution"], strict=True))
     if len(rest):
         sizes[f"{len(rest)} more"] = rest["contribution"].sum()
-    return [
-        (literal.plotly(reason, 28), size, colour, literal.plotly(reason, 100))
-        for reason, size in sizes.items()
-    ]
+    return [(literal.shortened(reason, 28), size, colour, reason) for reason, size in sizes.items()]

@@ -6,12 +6,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 from scipy.special import expit
+from streamlit.delta_generator import DeltaGenerator
 
 from unischema.analysis.catalogue import relation_labels
 from unischema.analysis.evidence import with_evidence
 from unischema.analysis.ranking import Ranking
 from unischema.facts.table import arguments_in
-from unischema.ui import literal, widgets
+from unischema.ui import literal, session, widgets
 from unischema.ui.choosing import clickable
 from unischema.ui.judge import judged_precision_line
 from unischema.ui.predictions import selected, threshold
@@ -36,13 +37,20 @@ def show(listing: Listing) -> None:
             kept = ranking[: threshold.cut(ranking)]
         if not len(kept):
             st.caption("Nothing reaches this threshold. These come closest.")
-        fact = _table(listing, kept if len(kept) else ranking[:_ROWS_IN_VIEW], kept)
-        if len(kept):
-            judged_precision_line(kept.to_frame())
+        _rows_and_explanation(listing, kept, right.container())
         if ranking.notes:
             st.caption(" ".join(map(literal.sentence, ranking.notes)))
-    with right:
-        selected.show(model, fact, _given(listing.candidates, fact))
+
+
+@st.fragment
+def _rows_and_explanation(listing: Listing, kept: Ranking, beside: DeltaGenerator) -> None:
+    """A click on a row redraws only these."""
+    with widgets.guard():
+        fact = _table(listing, kept if len(kept) else listing.ranking[:_ROWS_IN_VIEW], kept)
+        with beside:
+            selected.show(kept.model, fact, _given(listing.candidates, fact))
+        if len(kept):
+            judged_precision_line(session.cached((listing.key, len(kept)), lambda: kept.to_frame()))
 
 
 def _table(listing: Listing, shown: Ranking, kept: Ranking) -> tuple[str, ...]:
@@ -72,7 +80,7 @@ def _table(listing: Listing, shown: Ranking, kept: Ranking) -> tuple[str, ...]:
                 rows=len(kept),
             )
     rows = shown[(page - 1) * PAGE : page * PAGE]
-    frame = with_its_evidence(rows)
+    frame = session.cached((listing.key, page, len(rows)), lambda: with_its_evidence(rows)).copy()
     slots = arguments_in(frame)
     facts = [tuple(row) for row in frame[[slots[0], "relation", *slots[1:]]].to_numpy()]
     values = [widgets.picked_value(*fact) for fact in facts]
