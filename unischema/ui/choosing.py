@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 import pandas as pd
 import streamlit as st
 
+from unischema.ui import theme
+
 Option = TypeVar("Option", bound=str)
 
-_ROW_HEIGHT = 33
 _CLICKS = "_table clicks"
 
 
@@ -50,9 +51,8 @@ def clickable(
     rows = [] if chosen is None else [chosen]
     st.session_state[key] = {"selection": {"rows": rows, "cells": []}}
     modes: Any = ["single-cell", "single-row"] if rows else ["single-cell"]
-    options["height"] = "content" if len(frame) <= in_view else _ROW_HEIGHT * (in_view + 1)
-    st.dataframe(
-        frame, hide_index=True, key=key, on_select=on_click, selection_mode=modes, **options
+    theme.table(
+        frame, key=key, in_view=in_view, on_select=on_click, selection_mode=modes, **options
     )
 
 

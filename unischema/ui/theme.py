@@ -4,12 +4,15 @@ The colours are mid-tones, which show on light and dark pages alike. Those that 
 (KB and text; true, false and unjudged; N, F and E) stay apart for colour-blind readers.
 """
 
+import zlib
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
     from plotly.graph_objects import Figure
+    from streamlit.delta_generator import DeltaGenerator
 
 KB, TEXT = "#2B87C8", "#E08E0B"
 TRUE, FALSE, UNSURE, UNJUDGED = "#12A58C", "#D9541E", "#B07CC6", "#8C939D"
@@ -39,6 +42,8 @@ COMPONENTS = {
 SERIES = (KB, TEXT, TRUE, "#CC79A7", ACCENT, FALSE, "#8FA31E", "#56B4E9", "#A9744F", NEUTRAL)
 """For categories that have no colour of their own, such as runs or topics."""
 
+_ROW_HEIGHT = 33
+
 
 def component(name: str) -> str:
     """The colour of a component's letter, or of a fit such as `F by ALS` or `NFE`."""
@@ -55,15 +60,33 @@ def translucent(colour: str, opacity: float) -> str:
     return f"rgba({red}, {green}, {blue}, {opacity})"
 
 
+def tall(height: int, key: str) -> "DeltaGenerator":
+    """Room that grows with a large window, for one element with `height="stretch"`."""
+    return st.container(height=height, border=False, key=f"tall-{zlib.crc32(key.encode())}")
+
+
+def table(frame: "DataFrame", *, key: str, in_view: int, **options: Any) -> None:
+    """`st.dataframe`, which scrolls past `in_view` rows, or past more in a large window."""
+    if len(frame) <= in_view:
+        st.dataframe(frame, key=key, hide_index=True, height="content", **options)
+    else:
+        with tall(_ROW_HEIGHT * (in_view + 1), key):
+            st.dataframe(frame, key=key, hide_index=True, height="stretch", **options)
+
+
 def show(
     figure: "Figure",
     *,
     key: str | None = None,
     height: int | None = None,
+    grow: bool = False,
     zoom: bool = False,
     **options: Any,
 ) -> Any:
-    """Draw a chart. What the figure sets itself stays, and `options` go to `st.plotly_chart`."""
+    """Draw a chart. What the figure sets itself stays, and `options` go to `st.plotly_chart`.
+
+    With `grow`, a large window makes it taller than `height`.
+    """
     layout = figure.layout
     common = {
         "margin": {"l": 8, "r": 8, "t": 36 if layout.title.text else 8, "b": 8},
@@ -84,4 +107,6 @@ def show(
         "scrollZoom": zoom,
         "displaylogo": False,
     }
-    return st.plotly_chart(figure, key=key, config=config | options.pop("config", {}), **options)
+    place = tall(layout.height, key or "") if grow else st
+    options |= {"config": config | options.get("config", {})}
+    return place.plotly_chart(figure, key=key, height="stretch" if grow else "content", **options)

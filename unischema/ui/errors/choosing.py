@@ -7,8 +7,6 @@ import streamlit as st
 
 from unischema.ui import theme
 
-HEIGHT = 420
-
 
 def select(key: str, options: Mapping[str, str], placeholder: str) -> str | None:
     """One of the values in `options`, which gives each its label, or None."""
@@ -27,7 +25,9 @@ def select(key: str, options: Mapping[str, str], placeholder: str) -> str | None
     return chosen
 
 
-def clickable_chart(figure: go.Figure, key: str, values: list[str], height: int = HEIGHT) -> None:
+def clickable_chart(
+    figure: go.Figure, key: str, values: list[str], height: int, *, grow: bool = False
+) -> None:
     """A click on the i-th point of a trace chooses `values[i]`."""
     chosen = st.query_params.get(key)
     # A new chart for each choice, so that the browser keeps no selection of its own.
@@ -42,7 +42,9 @@ def clickable_chart(figure: go.Figure, key: str, values: list[str], height: int 
         opacity = [1.0 if value == chosen else 0.4 for value in values]
         figure.update_traces(marker_opacity=opacity)
     figure.update_xaxes(fixedrange=True).update_yaxes(fixedrange=True)
-    theme.show(figure, key=chart, height=height, on_select=on_click, selection_mode="points")
+    theme.show(
+        figure, key=chart, height=height, grow=grow, on_select=on_click, selection_mode="points"
+    )
 
 
 def put(key: str, value: str | None) -> None:

@@ -25,7 +25,7 @@ def show_precision(case: Case) -> None:
             line = {"color": theme.SERIES[0], "shape": "vh"}
             figure.update_traces(mode="markers")
             figure.add_scatter(x=fine["recall"], y=fine["precision"], line=line, hoverinfo="skip")
-        clickable_chart(figure, "recall", ["0", *_TENTHS], _HEIGHT)
+        clickable_chart(figure, "recall", ["0", *_TENTHS], _HEIGHT, grow=True)
         step = select("recall", {k: f"Recall {v}" for k, v in _TENTHS.items()}, "Any recall")
         st.caption(
             "The best precision at or past each recall. Click a point for the answers before it."
@@ -78,7 +78,7 @@ def show_reliability(case: Case) -> None:
             )
         figure.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, line={"dash": "dot", "width": 2})
         figure.update_layout(barmode="stack", legend_traceorder="normal")
-        clickable_chart(figure, "probability", bins, _HEIGHT)
+        clickable_chart(figure, "probability", bins, _HEIGHT, grow=True)
         options = {name: f"Probability {_TENTHS[name]}" for name in bins}
         chosen = select("probability", options, "Any probability")
         st.caption(

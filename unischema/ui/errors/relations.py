@@ -7,9 +7,10 @@ import streamlit as st
 from unischema.ui import literal, theme
 from unischema.ui.errors import examples
 from unischema.ui.errors.cases import Case
-from unischema.ui.errors.choosing import HEIGHT, clickable_chart
+from unischema.ui.errors.choosing import clickable_chart
 
 _MOST_BARS, _BAR = 100, 21
+_HEIGHT = 420
 
 
 def show(case: Case) -> None:
@@ -21,7 +22,7 @@ def show(case: Case) -> None:
         figure = ap_bars([case.label(name) for name in some["relation"]], some)
         figure.data[0].marker.color = [theme.TEXT if p else theme.KB for p in patterns]
         height = max(_BAR * len(some), 120) + 20
-        with st.container(height=HEIGHT if height > HEIGHT else "content", border=False):
+        with theme.tall(_HEIGHT, "relations") if height > _HEIGHT else st.container():
             clickable_chart(figure, "relation", some["relation"].tolist(), height)
         cut = f" The {len(some)} largest of {len(table):,}." if len(some) < len(table) else ""
         st.caption(f"AP, and the number of true facts. Click a bar for its examples.{cut}")

@@ -35,7 +35,7 @@ def show(facts: Facts) -> None:
     if not page.total:
         st.info("No fact has all of those words.")
         return
-    st.dataframe(readable(facts, page.rows), hide_index=True, height=400)
+    theme.table(readable(facts, page.rows), key="facts", in_view=11)
     with st.container(horizontal=True, vertical_alignment="center"):
         start = (number - 1) * _PAGE
         st.caption(f"{start + 1:,} to {start + len(page.rows):,} of {page.total:,}")

@@ -13,8 +13,7 @@ from unischema.facts.table import Facts
 from unischema.model.pairs import Pairs
 from unischema.ui import theme, widgets
 
-ROWS, ROWS_IN_VIEW = 200, 9
-_HEIGHT = 353
+ROWS, ROWS_IN_VIEW = 200, 10
 _RANKS = ("rank", "before", "after")
 
 
@@ -57,15 +56,14 @@ def fact_table(frame: pd.DataFrame, facts: Facts, *, key: str = "fact", **headin
         key=f"{view} button",
         on_click=lambda: open_row(st.session_state[f"{view} button"]["row"]),
     )
-    st.dataframe(
+    theme.table(
         shown.assign(open=":material/open_in_full:")[["open", *columns]],
         key=view,
         on_select=open_cell,
         selection_mode="single-cell",
         column_config={"open": button, **columns},
-        hide_index=True,
         placeholder="–",
-        height="content" if len(rows) <= ROWS_IN_VIEW else _HEIGHT,
+        in_view=ROWS_IN_VIEW,
     )
 
 

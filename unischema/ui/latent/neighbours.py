@@ -120,7 +120,13 @@ def _map(
             choose(int(point["customdata"][0]))
 
     theme.show(
-        figure, key=key, height=_MAP_HEIGHT, zoom=True, on_select=on_click, selection_mode="points"
+        figure,
+        key=key,
+        height=_MAP_HEIGHT,
+        grow=True,
+        zoom=True,
+        on_select=on_click,
+        selection_mode="points",
     )
     st.caption(f"{about}. Click a point or a row to move there.")
 

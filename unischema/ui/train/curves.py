@@ -56,6 +56,9 @@ def _lines(history: pd.DataFrame, column: str, mode: str) -> go.Figure:
                 + "<br>epoch %{x}: %{y:.3f}<extra></extra>",
             )
         )
-    epochs = {"title": "epoch", "dtick": 1 if history["epoch"].max() < 8 else None}
+    lengths = history.groupby("curve")["epoch"].max()
+    epochs = {"title": "epoch", "dtick": 1 if lengths.max() < 8 else None}
+    if len(lengths) and lengths.max() > 10 * lengths.min():  # or the short fits would be a blot
+        epochs = {"title": "epoch", "type": "log", "tickvals": [1, 3, 10, 30, 100, 300, 1000]}
     axes = {"xaxis": epochs, "yaxis": {"rangemode": "tozero"}}
     return go.Figure(lines, axes | {"showlegend": True})
