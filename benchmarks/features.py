@@ -38,7 +38,6 @@ EPOCHS = {
     "F by ALS": {"components": "F", "optimizer": "als"},
     "F by NMF": {"components": "F", "optimizer": "nmf"},
 } | {c: {"components": c} for c in "NEPWSKRQ"}
-Figures = Iterator[tuple[str, str]]
 
 
 def write_facts(size: str, data: Path, path: Path) -> None:
@@ -105,7 +104,7 @@ def epochs(path: Path) -> dict[str, str]:
         (fit,) = plan(resolve(unischema.Settings(**options), facts), facts)
         with serial_blas:
             learner = fit.start(facts, ignore)
-            times = [timed(list, learner.epoch(i))[1] for i in range(2 if len(facts) > 1e6 else 3)]
+            times = [timed(list, learner.epoch(0))[1] for _ in range(2 if len(facts) > 1e6 else 3)]
         found[f"one epoch of {name}"] = duration(min(times))
         del learner
     return found | {
@@ -126,7 +125,8 @@ def cancel_time(facts: unischema.Facts, after: float) -> float:
     return time.perf_counter() - click
 
 
-def commands(path: Path) -> Figures:
+def commands(path: Path) -> dict[str, str]:
+    found = {}
     model = str(path.with_suffix(".model"))
     subject, relation, object = pd.read_json(path.with_suffix(".json"), dtype=False).iloc[0]
     for name, arguments in {
@@ -145,10 +145,11 @@ def commands(path: Path) -> Figures:
             stderr=subprocess.DEVNULL,
         )
         rounds = 3 if path.stat().st_size < 20e6 else 1
-        yield f"`unischema {name}`", duration(np.median([timed(run)[1] for _ in range(rounds)]))
+        found[f"`unischema {name}`"] = duration(np.median([timed(run)[1] for _ in range(rounds)]))
+    return found
 
 
-def readers(facts: unischema.Facts) -> Figures:
+def readers(facts: unischema.Facts) -> Iterator[tuple[str, str]]:
     frame = facts.to_frame()
     ids = frame.apply(lambda names: "<urn:x:" + pd.Series(names.factorize()[0]).astype("str") + ">")
     files = {
@@ -202,10 +203,10 @@ def main(data: Path, sizes: list[str]) -> None:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "facts.tsv")
             apart(write_facts, size, data, path)
-            columns[size] = (
-                apart(through_the_api, path) | apart(epochs, path) | dict(commands(path))
-            )
-        print(size, columns[size], file=sys.stderr)
+            columns[size] = {}
+            for measure in (through_the_api, epochs, commands):
+                columns[size] |= (found := apart(measure, path))
+                print(size, found, file=sys.stderr)
     table(["", *sizes], pd.DataFrame(columns).itertuples())
     if "nyt" in sizes:
         table(["nyt as", "read in"], readers(unischema.read_facts(data / "nyt/facts.tsv")))

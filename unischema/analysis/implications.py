@@ -90,7 +90,8 @@ def believed(model: Model, relations: np.ndarray) -> sparse.csr_array:
     facts = model.facts
     best = [(np.zeros(0, int), np.zeros(0, np.float32))] * len(relations)
     floors, room = _floors(model, relations), facts.support[relations]
-    for pairs, features in model.in_blocks():
+    for _, load in model.in_blocks():
+        pairs, features = load()
         for block in blocks(len(relations), _CELLS_AT_ONCE // len(pairs)):
             grid = _unobserved(pairs, relations[block], model.grid(features, relations[block]))
             for at, scores in enumerate(grid, block.start):

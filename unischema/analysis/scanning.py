@@ -1,13 +1,13 @@
 """Scoring many cells a block at a time, so that no pairs × relations matrix is ever held."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from unischema.facts.table import EMPTY, Facts
-from unischema.model.model import Features, Model
+from unischema.model.model import Features, Load, Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import Matrix, Questions, blocks
 
@@ -32,19 +32,25 @@ Scan = Iterator[Callable[[], Block]]
 def scan_pairs(model: Model, relations: np.ndarray, pairs: Pairs | None) -> Scan:
     """These relations for these pairs, by default those of the fact table."""
 
-    def score(
-        some: Pairs, features: Features, observed: Matrix, covered: np.ndarray, ids: np.ndarray
-    ) -> Block:
+    def prepared(load: Load) -> tuple[Pairs, Features, Matrix, np.ndarray]:
+        some, features = load()
+        return some, features, some.known.T.tocsr(), some.covered()
+
+    def score(prepare: Callable[[], tuple], ids: np.ndarray) -> Block:
+        some, features, observed, covered = prepare()
         scores = model.grid(features, ids)
         scores[observed[ids].nonzero()] = -np.inf
-        if (fits := model.facts.fits(ids, some.entities)) is not None:
+        if (fits := model.facts.fits(ids, entities := some.entities)) is not None:
             scores[~fits] = -np.inf
-        return Block(ids, scores, lambda rows, columns: some.entities[columns], covered)
+        return Block(ids, scores, lambda rows, columns: entities[columns], covered)
 
-    for some, features in model.in_blocks(pairs):
-        observed, covered = some.known.T.tocsr(), some.covered()
-        for block in blocks(len(relations), _CELLS_AT_ONCE // len(some)):
-            yield partial(score, some, features, observed, covered, relations[block])
+    for size, load in model.in_blocks(pairs):
+        prepare = cache(partial(prepared, load))
+        groups = blocks(len(relations), _CELLS_AT_ONCE // size)
+        if len(groups) > 1:  # they share the features; a lone group finds them on its own thread
+            prepare()
+        for group in groups:
+            yield partial(score, prepare, relations[group])
 
 
 def scan_answers(model: Model, relations: np.ndarray, entity: int, open_slot: int) -> Scan:

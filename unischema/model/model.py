@@ -1,8 +1,8 @@
 """A trained model: θ(r, t) is the sum of its parts' scores."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from unischema.progress import Progress, Watcher
 
 Features = list[Matrix]
 """The dense parts' features side by side, then each sparse part's."""
+Load = Callable[[], tuple[Pairs, Features]]
 
 _FLOATS_PER_BLOCK = 32_000_000
 _FLOATS_KEPT = 300_000_000
@@ -85,28 +86,35 @@ class Model:
             scores += product(rows[relations], some)
         return scores
 
-    def in_blocks(self, pairs: Pairs | None = None) -> Iterator[tuple[Pairs, Features]]:
-        """Some pairs, by default all those of the fact table, a block at a time."""
-        width = sum(rows.shape[1] for rows in self._rows if not sparse.issparse(rows))
-        size = min(65_536, _FLOATS_PER_BLOCK // max(width, 1))
-        for block in blocks(self.facts.n_pairs if pairs is None else len(pairs), size):
-            if pairs is not None:
-                yield pairs[block], self.features(pairs[block])
-            elif block.start in self._kept:
-                yield self._kept[block.start]
-            else:
-                some = Pairs.of_rows(self.facts, np.arange(block.start, block.stop))
-                found = some, self.features(some)
-                if block.stop * width <= _FLOATS_KEPT:
-                    self._kept[block.start] = found
-                yield found
+    def in_blocks(self, pairs: Pairs | None = None) -> list[tuple[int, Load]]:
+        """Some pairs, by default all of the table: each block's size, and how to work it out."""
+        size = min(65_536, _FLOATS_PER_BLOCK // self._width)
+        return [
+            (block.stop - block.start, partial(self._block, pairs, block))
+            for block in blocks(self.facts.n_pairs if pairs is None else len(pairs), size)
+        ]
 
     def warm(self, watch: Watcher) -> None:
         """Work out the features that are kept, so that no page has to wait for them."""
-        for done, _ in enumerate(self.in_blocks(), 1):
+        for done, (_, load) in enumerate(self.in_blocks(), 1):
+            load()
             watch(Progress("Preparing the predictions", 1.0))
             if len(self._kept) < done:
                 break
+
+    def _block(self, pairs: Pairs | None, block: slice) -> tuple[Pairs, Features]:
+        if pairs is not None:
+            return pairs[block], self.features(pairs[block])
+        if (found := self._kept.get(block.start)) is None:
+            some = Pairs.of_rows(self.facts, np.arange(block.start, block.stop))
+            found = some, self.features(some)
+            if block.stop * self._width <= _FLOATS_KEPT:
+                self._kept[block.start] = found
+        return found
+
+    @cached_property
+    def _width(self) -> int:
+        return max(1, sum(rows.shape[1] for rows in self._rows if not sparse.issparse(rows)))
 
     @cached_property
     def _kept(self) -> dict[int, tuple[Pairs, Features]]:
