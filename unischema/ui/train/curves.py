@@ -57,7 +57,7 @@ def _lines(history: pd.DataFrame, column: str, mode: str) -> go.Figure:
             )
         )
     lengths = history.groupby("curve")["epoch"].max()
-    epochs = {"title": "epoch", "dtick": 1 if lengths.max() < 8 else None}
+    epochs: dict[str, object] = {"title": "epoch", "dtick": 1 if lengths.max() < 8 else None}
     if len(lengths) and lengths.max() > 10 * lengths.min():  # or the short fits would be a blot
         epochs = {"title": "epoch", "type": "log", "tickvals": [1, 3, 10, 30, 100, 300, 1000]}
     axes = {"xaxis": epochs, "yaxis": {"rangemode": "tozero"}}
