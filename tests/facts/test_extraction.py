@@ -201,7 +201,7 @@ def test_what_cannot_be_used_is_reported_and_the_rest_is_read():
     assert "all.zip/c.png is not a text file" in summary
     assert "Documents that mention no entity: all.zip/b.txt." in summary
     assert re.search("Left out 1 sentence .* in all.zip/d.txt", summary)
-    assert "barely overlap" in report.advice
+    assert "The KB is small" in report.advice
 
 
 @pytest.mark.parametrize(

@@ -53,6 +53,14 @@ def test_a_link_to_a_fact_opens_on_its_page(open_page, trained):
     assert f"Score **{row['score']:.2f}**" in text_of(app)
 
 
+def test_the_url_follows_the_fact_that_is_shown(open_page, trained):
+    workspace = trained()
+    rows = rank(model_in(workspace), kind="kb", top=200).to_frame().iloc[[0, -1], :3]
+    best, improbable = map("\t".join, rows.to_numpy())
+    app = open_page("predictions", workspace, of="Everything", fact=improbable)
+    assert app.query_params["fact"] in (best, [best])
+
+
 @pytest.mark.parametrize("way", ["Pair", "Entity", "Everything"])
 def test_each_way_of_asking_has_something_to_show(open_page, trained, way):
     app = open_page("predictions", trained(), of=way)

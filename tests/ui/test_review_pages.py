@@ -107,14 +107,37 @@ def fact_in(card):
     return names.all_inner_texts()
 
 
-def click_first_row(page):
+def click_row(page, row=0):
     from playwright.sync_api import expect
 
     canvas = page.get_by_test_id("stDataFrame").first.locator("canvas").first
     expect(canvas.locator("td").first).to_be_attached()
     box = canvas.bounding_box()
-    page.mouse.move(box["x"] + 80, box["y"] + 52, steps=3)
-    page.mouse.click(box["x"] + 80, box["y"] + 52, delay=50)
+    page.mouse.move(box["x"] + 80, y := box["y"] + 52 + 33 * row, steps=3)
+    page.mouse.click(box["x"] + 80, y, delay=50)
+
+
+def test_changing_rows_neither_misplaces_a_verdict_nor_loses_a_note(serve, visit, trained):
+    from playwright.sync_api import expect
+
+    server = serve(trained())
+    page = visit(server, "predictions")
+    selected = page.locator(".st-key-selected")
+    first, note = fact_in(selected), page.get_by_role("textbox", name="Note")
+    note.fill("check this")
+    note.press("Enter")
+    expect(selected).to_contain_text("Choose one to save")
+    page.settle()
+    click_row(page, 1)
+    page.keyboard.press("t")
+    expect(note).to_have_value("")
+    page.settle()
+    click_row(page, 0)
+    expect(note).to_have_value("check this")
+    assert not judgments_of(server.workspace).of(first).verdict
+    selected.get_by_role("button", name="False").click()
+    expect(selected).to_contain_text("Saved as false")
+    assert judgments_of(server.workspace).of(first).note == "check this"
 
 
 def test_from_a_prediction_to_an_export_across_a_restart(serve, visit, trained):
@@ -155,7 +178,7 @@ def test_from_a_prediction_to_an_export_across_a_restart(serve, visit, trained):
     page.locator(".js-plotly-plot .point").first.click(force=True)
     expect(page.get_by_text("for this relation")).to_be_visible()
     page.settle()
-    click_first_row(page)
+    click_row(page)
     expect(page.get_by_role("dialog")).to_contain_text("final model, which has seen them")
     expect(page.get_by_role("dialog")).to_contain_text("Score θ")
     page.keyboard.press("Escape")

@@ -131,7 +131,7 @@ def test_names_are_distinct_and_never_empty(space, model):
 def test_an_extraction_keeps_its_report_and_advice(space):
     text = Upload("notes.txt", b"Oslo is the capital of Norway.")
     notes = space.notes(load_documents(space, [text], [TABLE]).id)
-    assert "barely overlap" in notes.advice
+    assert "The KB is small" in notes.advice
     assert "Lima" in notes.tables["unmatched"]["name"].tolist()
 
 

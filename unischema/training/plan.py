@@ -61,7 +61,7 @@ def resolve(settings: Settings, facts: Facts) -> Settings:
         components += "F" * bool(settings.optimizer)
     for letter in components:
         if why := obstacle(letter, facts):
-            raise UnischemaError(f"{why} Leave it out of the components.")
+            raise UnischemaError(f"{why} Leave it out, or use the default settings.")
     optimizer = settings.optimizer
     if optimizer is None and set(components) & set("NFE"):
         optimizer = "bpr+als" if "F" in components and set(components) - set("NFE") else "bpr"

@@ -10,8 +10,6 @@ from unischema.ui import theme
 
 Option = TypeVar("Option", bound=str)
 
-_CLICKS = "_table clicks"
-
 
 def choice(label: str, options: list[Option], key: str, *, labelled: bool = False) -> Option:
     """One of a few options, by default the first. The URL holds it."""
@@ -37,15 +35,17 @@ def clickable(
     **options: Any,
 ) -> None:
     """Call `choose` with a clicked row's position. The row `chosen` is marked, if there is one."""
-    if chosen is None:
-        # The browser ignores a click on the cell that it holds selected, so each gets a new table.
-        key = f"{key} {st.session_state.get(_CLICKS, 0)}"
+    # The browser keeps a selected cell, or an unticked row, until it gets a new table.
+    renewals = f"_renewals {key}"
+    key = f"{key} {st.session_state.get(renewals, 0)}"
 
     def on_click() -> None:
         selection = st.session_state[key]["selection"]
-        for row in [*(row for row, _ in selection["cells"]), *selection["rows"]][:1]:
-            st.session_state[_CLICKS] = st.session_state.get(_CLICKS, 0) + 1
-            choose(row)
+        clicked = [*(row for row, _ in selection["cells"]), *selection["rows"]]
+        if chosen is None or not clicked:
+            st.session_state[renewals] = st.session_state.get(renewals, 0) + 1
+        if clicked:
+            choose(clicked[0])
 
     # Streamlit selects a row only by its tick box, so a cell stands for its row.
     rows = [] if chosen is None else [chosen]

@@ -103,6 +103,9 @@ class ExtractionReport:
         """What to do, if text and KB overlap too little to learn from."""
         if self.kb_pairs_seen >= _FEW_PAIRS:
             return None
+        too_few = f"{_count(self.kb_pairs_seen, 'pair')}, too few to learn what the patterns mean."
+        if self.pair_share > 0.5:
+            return f"The KB is small: it shares with the text {too_few} Add more facts to it."
         remedy = (
             "Most of the KB's names never occur: add a list of aliases as the text spells them, "
             "or documents about these entities."
@@ -110,10 +113,7 @@ class ExtractionReport:
             else "Add documents that name both entities of a KB fact in one sentence, or more "
             "facts about the entities in the text."
         )
-        return (
-            f"Text and KB barely overlap: they share {_count(self.kb_pairs_seen, 'pair')}, too "
-            f"few to learn what the patterns mean. {remedy}"
-        )
+        return f"Text and KB barely overlap: they share {too_few} {remedy}"
 
     def summary(self) -> list[str]:
         """Plain lines for standard error or a page. They hold users' text, unescaped."""

@@ -44,7 +44,10 @@ def ap_bars(names: list[str], table: pd.DataFrame) -> go.Figure:
         x=1 - ap,
         hovertext=hover,
         marker_color=theme.FAINT,
-        text=[f"{value:.2f}  ({true:,})" for value, true in zip(ap, table["true"], strict=True)],
+        text=[
+            f"{value:.2f}  ({true:,})" if true else "no facts"
+            for value, true in zip(ap, table["true"], strict=True)
+        ],
         textposition="outside",
         constraintext="none",
         cliponaxis=False,

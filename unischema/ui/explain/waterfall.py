@@ -58,4 +58,4 @@ def _reasons(terms: pd.DataFrame) -> list[Step]:
     sizes = dict(zip(main["reason"], main["contribution"], strict=True))
     if len(rest):
         sizes[f"{len(rest)} more"] = rest["contribution"].sum()
-    return [(literal.shortened(reason, 28), size, colour, reason) for reason, size in sizes.items()]
+    return [(reason, size, colour, reason) for reason, size in sizes.items()]

@@ -1,6 +1,8 @@
 """Judging one fact, wherever it is shown."""
 
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
@@ -21,6 +23,7 @@ TAGS = (
 """Offered from the start. Users add their own by typing them."""
 
 _CHOICES = {TRUE: (True, "check"), FALSE: (False, "close"), UNSURE: (None, "question_mark")}
+_KEYS = f"<script>{Path(__file__).with_name('keys.js').read_text('utf-8')}</script>"
 
 
 def store() -> Judgments:
@@ -58,7 +61,11 @@ def judge_buttons(fact: Sequence[str], *, key: str) -> None:
             st.caption(f"Saved as {saved.verdict}.", width="content")
             clear = guard()(judgments.clear)
             st.button("Clear", key=f"_clear {key}", type="tertiary", on_click=clear, args=(fact,))
+        elif st.session_state.get(note_key) or st.session_state.get(tag_key):
+            st.caption("Choose one to save the tag and note.", width="content")
+        st.html(_KEYS, width="content", unsafe_allow_javascript=True)
     tags = list(dict.fromkeys([*TAGS, *judgments.tags()]))
+    draft: Literal["session"] | None = None if saved.verdict else "session"
     with st.container(horizontal=True):
         st.selectbox(
             "Error tag",
@@ -70,6 +77,7 @@ def judge_buttons(fact: Sequence[str], *, key: str) -> None:
             on_change=save,
             label_visibility="collapsed",
             width=200,
+            persist_state=draft,
         )
         st.text_input(
             "Note",
@@ -78,6 +86,7 @@ def judge_buttons(fact: Sequence[str], *, key: str) -> None:
             placeholder="Note",
             on_change=save,
             label_visibility="collapsed",
+            persist_state=draft,
         )
 
 

@@ -64,7 +64,7 @@ def _table(listing: Listing, shown: Ranking, kept: Ranking) -> tuple[str, ...]:
         pages, page = ceil(len(shown) / PAGE), 1
         if pages > 1:
             first = _place_of(shown, st.query_params.get("fact", "")) // PAGE + 1
-            key = f"_page {hash(listing.key)}"
+            key = f"_page {hash((listing.key, model, pages))}"
             page = st.pagination(pages, default=first, max_visible_pages=5, key=key)
         raw = model.calibration is None or st.toggle(
             "θ and σ(θ)",
@@ -85,13 +85,15 @@ def _table(listing: Listing, shown: Ranking, kept: Ranking) -> tuple[str, ...]:
     facts = [tuple(row) for row in frame[[slots[0], "relation", *slots[1:]]].to_numpy()]
     values = [widgets.picked_value(*fact) for fact in facts]
     chosen = values.index(value) if (value := st.query_params.get("fact")) in values else 0
+    if value or page > 1:  # a reload must come back to the fact that is shown
+        st.query_params["fact"] = values[chosen]
     frame["relation"] = relation_labels(model.facts).take(rows.relations)
     frame["sigmoid"] = expit(frame["score"])
     with place:
         clickable(
             frame,
             lambda row: st.query_params.update(fact=values[row]),
-            key=f"_rows {hash((listing.key, page))}",
+            key=f"_rows {hash((listing.key, model, page))}",
             chosen=chosen,
             column_order=list(columns := _columns(frame, raw)),
             column_config=columns,
@@ -119,7 +121,7 @@ def _columns(frame: pd.DataFrame, raw: bool) -> dict[str, Any]:
     first, *others = arguments_in(frame)
     names = [first, "relation", *others]
     names = [name for name in names if frame[name].nunique() > 1] or names
-    width = 240 if len(names) == 1 else 140
+    width = 300 if len(names) == 1 else 140
     columns = {name: text(name.capitalize(), width=width) for name in names}
     if "probability" in frame:
         columns["probability"] = number("Probability", format="%.3f", width=80)
