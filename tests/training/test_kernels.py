@@ -119,6 +119,19 @@ def test_als_solves_the_weighted_normal_equations(facts):
     assert loss == pytest.approx(objective / (21 * y.sum()), rel=1e-3)
 
 
+@pytest.mark.parametrize("dim", [2, 5])
+def test_a_new_pair_gets_the_vector_that_als_would_give_it(facts, dim):
+    learner = Als(facts, Settings(threads=1), dim, seed=0)
+    list(learner.epoch(0))
+    (part,) = learner.parts()
+    a, observed = part.basis.astype(float), facts.matrix.toarray()
+    expected = [
+        np.linalg.solve(a.T * (1 + 100 * y) @ a + part.penalty * np.eye(dim), 101 * y @ a)
+        for y in observed
+    ]
+    np.testing.assert_allclose(part.scaled(3).suggested(facts, facts.matrix), expected, atol=1e-4)
+
+
 def test_nmf_stays_positive_and_its_loss_falls(facts):
     learner = Nmf(facts, Settings(), 3, seed=0)
     losses = [list(learner.epoch(i))[-1] for i in range(12)]

@@ -41,7 +41,7 @@ _COMPONENTS = [
         "F", "Latent features",
         "Relations that occur with the same pairs get similar vectors.",
         r"\mathbf a_r \cdot \mathbf v_t",
-        "paper", "latent", ("Latent",)),
+        "paper", "latent", ("Latent", "SolvedLatent")),
     Component(
         "E", "Entities",
         "Each slot of a relation learns which entities it takes.",

@@ -13,10 +13,10 @@ from collections.abc import Generator, Iterator
 from functools import partial
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from unischema.facts.table import Facts
-from unischema.model.components.latent import Latent
+from unischema.model.components.latent import SolvedLatent, whitening
 from unischema.model.part import Part, blocks
 from unischema.model.settings import Settings
 from unischema.threads import in_parallel
@@ -37,17 +37,17 @@ class Als(Learner):
         self.threads = (settings.threads or 1) if len(facts) > 5_000 else 1
         self.a = random_vectors(np.random.default_rng(seed), (len(facts.relations), dim), 0.1)
         self.v = np.zeros((facts.n_pairs, dim), np.float32)
-        self.loss = 1.0
+        self.loss = self.penalty = 1.0
 
     def epoch(self, index: int) -> Iterator[float]:
         share = np.geomspace(_FIRST_PENALTY, _LAST_PENALTY, self.epochs + 1)[index + 1]
-        penalty = share * (1 + self.settings.confidence) * self.settings.shrinkage
-        yield from self._solve(self.facts.matrix, self.a, self.v, penalty)
-        self.loss = yield from self._solve(self.facts.by_relation, self.v, self.a, penalty)
+        self.penalty = float(share * (1 + self.settings.confidence) * self.settings.shrinkage)
+        yield from self._solve(self.facts.matrix, self.a, self.v, self.penalty)
+        self.loss = yield from self._solve(self.facts.by_relation, self.v, self.a, self.penalty)
         yield self.loss
 
     def parts(self) -> list[Part]:
-        return [Latent(self.a, self.v)]
+        return [SolvedLatent(self.a, self.v, self.a, self.settings.confidence, self.penalty)]
 
     def _solve(
         self, cells: sparse.csr_array, fixed: np.ndarray, out: np.ndarray, penalty: float
@@ -57,8 +57,7 @@ class Als(Learner):
         for wave in self._waves(len(fixed)):
             gram += sum(in_parallel(lambda part: fixed[part].T @ fixed[part], wave))
             yield self.loss
-        lower = linalg.cholesky(gram + penalty * np.eye(len(gram)), lower=True)
-        back = linalg.solve_triangular(lower, np.eye(len(gram)), lower=True).astype(np.float32)
+        back = whitening(gram, penalty)
         for wave in self._waves(len(fixed)):
             in_parallel(lambda part: np.matmul(fixed[part], back.T, out=white[part]), wave)
             yield self.loss

@@ -1,14 +1,19 @@
 """F: θ(r, t) = a_r · v_t (Riedel et al. 2013)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
 
+from unischema.facts.table import Facts
 from unischema.model.pairs import Pairs, rows_of
-from unischema.model.part import Part, Reason
+from unischema.model.part import Part, Reason, blocks
+from unischema.model.pooling import unit_rows
+
+_FACTS_AT_ONCE = 16_384
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,21 +29,61 @@ class Latent(Part):
         features = rows_of(self.vectors, pairs.rows)
         if pairs.edited.any():
             # Training never saw these facts: move v by the change in what the facts suggest.
-            edited = pairs[pairs.edited]
-            before = rows_of(pairs.facts.matrix, edited.rows)
-            features[pairs.edited] += (_mean(edited.known) - _mean(before)) @ self._typical(pairs)
+            facts, edited = pairs.facts, pairs[pairs.edited]
+            rows, position = np.unique(edited.rows, return_inverse=True)
+            before = self.suggested(facts, rows_of(facts.matrix, rows))[position]
+            features[pairs.edited] += self.suggested(facts, edited.known) - before
         return features
 
     def reasons(self, pair: Pairs, relation: int) -> list[Reason]:
         score = float(self.features(pair)[0] @ self.rows[relation])
         return [Reason("the pair's vector times the relation's", score)]
 
-    def _typical(self, pairs: Pairs) -> np.ndarray:
-        """Each relation's typical pair vector, taken mostly from pairs that have little else."""
+    def suggested(self, facts: Facts, observed: sparse.csr_array) -> np.ndarray:
+        """The v that training would about give to pairs with these observed relations."""
         if self not in _TYPICAL:
-            share = _mean(pairs.facts.matrix)
+            # A relation's typical pair vector is taken mostly from pairs that have little else.
+            share = _mean(facts.matrix)
             _TYPICAL[self] = _mean((share * share).T.tocsr()) @ self.vectors
-        return _TYPICAL[self]
+        return unit_rows(observed) @ _TYPICAL[self]
+
+
+@dataclass(frozen=True, eq=False)
+class SolvedLatent(Latent):
+    """F by least squares, where any pair's v is the solution of a small system."""
+
+    basis: np.ndarray
+    """a as it was fitted, before any weight or correction."""
+    confidence: float
+    penalty: float
+
+    def suggested(self, facts: Facts, observed: sparse.csr_array) -> np.ndarray:
+        """Solves (I + c ZᵀZ) x = (1 + c) Zᵀ1 of `training.als`, for pairs of each size at once."""
+        counts, c = np.diff(observed.indptr), np.float32(self.confidence)
+        white, back = self._whitened
+        solved = np.zeros((len(counts), dim := len(back)), np.float32)
+        for size in np.unique(counts[counts > 0]).tolist():
+            alike = np.flatnonzero(counts == size)
+            eye, ones = np.eye(min(size, dim), dtype=np.float32), np.ones((size, 1), np.float32)
+            for block in blocks(len(alike), -(-_FACTS_AT_ONCE // size)):
+                z = white[observed.indices[observed.indptr[alike[block], None] + np.arange(size)]]
+                if size < dim:  # the same x, from a smaller system
+                    x = z.mT @ np.linalg.solve(eye + c * z @ z.mT, ones)
+                else:
+                    x = np.linalg.solve(eye + c * z.mT @ z, z.mT @ ones)
+                solved[alike[block]] = (1 + c) * x[..., 0]
+        return solved @ back
+
+    @cached_property
+    def _whitened(self) -> tuple[np.ndarray, np.ndarray]:
+        back = whitening(self.basis.T @ self.basis, self.penalty)
+        return self.basis @ back.T, back
+
+
+def whitening(gram: np.ndarray, penalty: float) -> np.ndarray:
+    """B such that B (gram + penalty · I) Bᵀ is the identity."""
+    lower = np.linalg.cholesky(gram + penalty * np.eye(len(gram)))
+    return np.linalg.inv(lower).astype(np.float32)
 
 
 _TYPICAL: WeakKeyDictionary[Latent, np.ndarray] = WeakKeyDictionary()
