@@ -22,13 +22,13 @@ MODELS: list[dict[str, Any]] = [
     *({"preset": name} for name in ("machine", "biased-mf", "linear", "distant")),
 ]
 _SEEDED = 6
-"""The first so many get three seeds, and the others one."""
+"""The first so many get every seed, and the others one."""
 
 
 def rows(nyt: Judged) -> Iterator[list[Any]]:
     for place, options in enumerate(MODELS):
         found = []
-        for seed in SEEDS[: 3 if place < _SEEDED else 1]:
+        for seed in SEEDS if place < _SEEDED else SEEDS[:1]:
             model, seconds = timed(unischema.train, nyt.facts, holdout=0, seed=seed, **options)
             found.append([*nyt.figures(model)[["MAP", "weighted MAP"]], seconds])
         *accuracy, seconds = np.mean(found, axis=0).tolist()

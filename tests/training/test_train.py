@@ -54,6 +54,16 @@ def test_the_default_step_has_room_to_spare_on_real_hubs(components, threads):
     assert model.history["loss"].iloc[-1] < 0.3
 
 
+@pytest.mark.parametrize("columns", [0, 12])
+def test_the_machine_stays_stable_with_many_features(columns):
+    frame = load_sample("wordnet").to_frame()
+    for column in range(columns):
+        frame[f"c{column}"] = frame["subject"].str[column % 3] + str(column)
+    facts = Facts.from_frame(frame, context=frame.columns[4:].tolist())
+    losses = train(facts, "machine", holdout=0, epochs=2).history["loss"]
+    assert losses.iloc[-1] < losses.iloc[0] < np.log(128)  # that of guessing within a batch
+
+
 def test_many_negatives_are_not_taken_for_divergence():
     options = {"components": "F", "optimizer": "logistic", "epochs": 10, "holdout": 0}
     losses = train(load_sample("wordnet"), negatives=50, **options).history["loss"]

@@ -61,7 +61,7 @@ class Pooler(Learner):
         self.kept: dict[int, Examples] = {}
 
     def epoch(self, index: int) -> Iterator[float]:
-        step = f32(_STEP * (1 - 0.9 * index / self.epochs))
+        size = _STEP * (1 - 0.9 * index / self.epochs)
         penalty = np.geomspace(_FIRST_PENALTY, _LAST_PENALTY, self.epochs + 1)[index + 1]
         relations = self._side(
             self.made_of, self.relation_vectors, self.relation_history, _RELATION_PENALTY
@@ -70,6 +70,7 @@ class Pooler(Learner):
         for chunk in range(len(self.chunks)):
             inputs, targets, offsets = self._examples(chunk)
             pairs = self._side(inputs, self.vectors, self.history, penalty)
+            step = f32(size / self._sensitivity(inputs))
             order = self.random.permutation(np.flatnonzero(np.diff(inputs.indptr)).astype(np.int32))
             for ids in np.array_split(order, len(order) // 32_768 + 1):
                 loss += run_batches(
@@ -84,6 +85,11 @@ class Pooler(Learner):
             bias = np.log((self.facts.support + 0.5) / self.facts.n_pairs).astype(np.float32)
             rows = np.column_stack([rows[:, :-1], np.ones_like(bias), bias])
         return [replace(self.blank, rows=rows, vectors=self.vectors)]
+
+    def _sensitivity(self, inputs: sparse.csr_array) -> float:
+        """A machine's inputs interact, so with more and longer ones, a step moves a score more."""
+        weight = (inputs.data**2).sum() / inputs.shape[0]
+        return max(1, weight * (self.vectors.shape[1] / Machine.dim) ** 0.5) if self.machine else 1
 
     def _side(
         self, inputs: sparse.csr_array, vectors: np.ndarray, history: np.ndarray, penalty: float
