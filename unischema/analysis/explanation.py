@@ -19,7 +19,7 @@ from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 
 SIMILAR_PAIRS = 5
-_SHORTLIST = 1_000
+_SHORTLIST = 300
 _NOTHING = "nothing that it knows of this pair"
 
 

@@ -88,7 +88,7 @@ class Pooler(Learner):
 
     def _sensitivity(self, inputs: sparse.csr_array) -> float:
         """A machine's inputs interact, so with more and longer ones, a step moves a score more."""
-        weight = (inputs.data**2).sum() / inputs.shape[0]
+        weight = (inputs.data**2).sum() / max(inputs.shape[0], 1)
         return max(1, weight * (self.vectors.shape[1] / Machine.dim) ** 0.5) if self.machine else 1
 
     def _side(

@@ -95,4 +95,5 @@ def _warm_up() -> None:
     time.sleep(_FIRST_PAGE_SECONDS)
     for name in ("facts.overview", "train.results", "latent.neighbours", "predictions.results"):
         import_module(f"unischema.ui.{name}")
+    import_module("unischema.model.encoder").is_ready()  # the first search asks
     import_module("unischema.training.train")
