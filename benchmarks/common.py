@@ -31,7 +31,12 @@ def timed(work: Callable[..., T], *arguments: Any, **options: Any) -> tuple[T, f
 
 def side_by_side(*works: Callable[[], Any], rounds: int = 5) -> np.ndarray:
     """The median seconds of each. They take turns, so a noisy moment hurts all alike."""
-    return np.median([[timed(work)[1] for work in works] for _ in range(rounds)], axis=0)
+
+    def turn(work: Callable[[], Any]) -> float:
+        time.sleep(0.3)  # the last one's idle BLAS threads spin for a while
+        return timed(work)[1]
+
+    return np.median([[turn(work) for work in works] for _ in range(rounds)], axis=0)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
