@@ -3,6 +3,7 @@ import json
 import random
 import re
 import zipfile
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -202,6 +203,7 @@ def test_what_cannot_be_used_is_reported_and_the_rest_is_read():
     assert "Documents that mention no entity: all.zip/b.txt." in summary
     assert re.search("Left out 1 sentence .* in all.zip/d.txt", summary)
     assert "The KB is small" in report.advice
+    assert "barely overlap" in replace(report, kb_pairs=100).advice
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,8 @@ from unischema.errors import UnischemaError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. A user's mistake gives one line on standard error and exit code 2."""
-    gc.set_threshold(
-        50_000
-    )  # imports and the compiler make millions of objects, few of them garbage
+    # Imports and the compiler make millions of objects, few of them garbage.
+    gc.set_threshold(50_000)
     try:
         options = vars(parse(sys.argv[1:] if arguments is None else arguments))
         from unischema.cli import commands  # after parsing, so that --help needs no pandas

@@ -88,8 +88,10 @@ class Pooler(Learner):
 
     def _sensitivity(self, inputs: sparse.csr_array) -> float:
         """A machine's inputs interact, so with more and longer ones, a step moves a score more."""
+        if not self.machine:
+            return 1
         weight = (inputs.data**2).sum() / max(inputs.shape[0], 1)
-        return max(1, weight * (self.vectors.shape[1] / Machine.dim) ** 0.5) if self.machine else 1
+        return max(1, weight * (self.vectors.shape[1] / Machine.dim) ** 0.5)
 
     def _side(
         self, inputs: sparse.csr_array, vectors: np.ndarray, history: np.ndarray, penalty: float

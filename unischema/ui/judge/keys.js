@@ -1,5 +1,5 @@
 // After a click on a row, the buttons of the earlier fact stay on the page until it is redrawn.
-// Their keys wait for that, or a quick hand would judge the wrong fact.
+// Their keys are ignored until then, or a quick hand would judge the wrong fact.
 if (!window.judgingKeysWait) {
   window.judgingKeysWait = true;
   const UNTIL_SENT = 250;

@@ -50,7 +50,7 @@ def _rows_and_explanation(listing: Listing, kept: Ranking, beside: DeltaGenerato
         with beside:
             selected.show(kept.model, fact, _given(listing.candidates, fact))
         if len(kept):
-            judged_precision_line(session.cached((listing.key, len(kept)), lambda: kept.to_frame()))
+            judged_precision_line(session.cached((listing.key, len(kept)), kept.to_frame))
 
 
 def _table(listing: Listing, shown: Ranking, kept: Ranking) -> tuple[str, ...]:
