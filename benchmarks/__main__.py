@@ -1,6 +1,6 @@
 """python -m benchmarks DATA [SECTION ...]
 
-DATA is the folder with nyt, redocred, codex-s and umls. Each section prints Markdown tables, and
+DATA is the folder with nyt, redocred, cdr, codex-s and umls. Each section prints Markdown tables, and
 runs in a process of its own, so that none inherits another's memory or thread pools.
 """
 
@@ -8,7 +8,7 @@ import argparse
 import subprocess
 import sys
 
-SECTIONS = ("accuracy", "models", "graphs", "peers", "features", "browser", "classroom")
+SECTIONS = ("accuracy", "lists", "models", "graphs", "peers", "features", "browser", "classroom")
 
 parser = argparse.ArgumentParser(usage=__doc__)
 parser.add_argument("data")

@@ -1,6 +1,6 @@
 """The explorer in Chromium: launch times, the time to answer an action, and the server's memory.
 
-python -m benchmarks.browser DATA [launch] [nyt] [large] [memory]
+python -m benchmarks.browser DATA [launch] [nyt] [cdr] [large] [memory]
 """
 
 import os
@@ -74,7 +74,10 @@ def actions(page: Page) -> dict[str, tuple[str, Callable[[int], None]]]:
     return {
         "move the slider": ("predictions", slide),
         "select a prediction, to its explanation": ("predictions", select),
-        "save a judgment": ("judge", judge),
+        "judge, to the new estimate and next fact": ("judge", judge),
+        "judge in the informative order": ("judge?order=Most+informative", judge),
+        "judge a sample, to the new list and estimate": ("predictions?sample=true", judge),
+        "judge the selected prediction, to the same": ("predictions", judge),
         "search": ("latent", search),
         "switch page": ("predictions", switch),
     }
@@ -152,6 +155,9 @@ def main(data: Path, chosen: list[str]) -> None:
         headings = ["data", "action", "median", "95%"]
         if "nyt" in chosen:
             table(headings, latencies(page, "nyt", unischema.read_facts(data / "nyt/facts.tsv")))
+        if "cdr" in chosen:
+            files = (data / "cdr" / name for name in ("documents.jsonl", "kb.tsv", "entities.tsv"))
+            table(headings, latencies(page, "cdr", unischema.extract(*files).facts))
         if "large" in chosen:
             table(headings, latencies(page, "1.2 M", synthetic_world(1_200_000).facts))
         if "memory" in chosen:
@@ -159,4 +165,4 @@ def main(data: Path, chosen: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["launch", "nyt", "large", "memory"])
+    main(Path(sys.argv[1]), sys.argv[2:] or ["launch", "nyt", "cdr", "large", "memory"])

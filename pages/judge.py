@@ -3,10 +3,10 @@
 import streamlit as st
 
 from unischema.ui import widgets
-from unischema.ui.judge import queues, saved
+from unischema.ui.judge import predictions, queues, saved
 
 VIEWS = {
-    "This run": queues.predictions,
+    "This run": predictions.show,
     "Blind pool": queues.pool,
     "Suspect facts": queues.suspect_facts,
     "Judgments": saved.show,

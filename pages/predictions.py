@@ -10,5 +10,5 @@ heading.title("Predictions", width="content")
 _, model = session.need_run()
 with heading:
     ask = asking.choose_way(model.facts)
-if listing := ask(model):
-    results.show(listing)
+if asked := ask(model):
+    results.show(asked)

@@ -5,7 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unischema.metrics import average_precision, filtered_ranks, rank_summary
+from unischema.metrics import (
+    average_precision,
+    chance_precision,
+    chance_summary,
+    filtered_ranks,
+    rank_summary,
+)
 
 few_scores = st.lists(st.integers(0, 2), max_size=3)
 
@@ -27,3 +33,11 @@ def test_a_rank_ignores_other_true_answers_and_sits_in_the_middle_of_its_tie():
     assert rank_summary(ranks) == pytest.approx(
         {"MRR": 2 / 3, "Hits@1": 0.5, "Hits@3": 1, "Hits@10": 1}
     )
+
+
+@pytest.mark.parametrize(("true", "false"), [(1, 0), (1, 7), (5, 20)])
+def test_chance_is_what_tied_scores_get(true, false):
+    tied = average_precision(np.zeros(true), np.zeros(false))
+    assert chance_precision(true, false) == pytest.approx(tied)
+    every_rank = np.arange(1, false + 2)
+    assert chance_summary(np.array([false + 1])) == pytest.approx(rank_summary(every_rank))

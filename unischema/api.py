@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from unischema.analysis import evaluation
+from unischema.analysis import evaluation, shortcomings
 from unischema.analysis.predictions import rank
 from unischema.archive import is_archive
 from unischema.errors import UnischemaError
@@ -25,6 +25,7 @@ from unischema.model.file import load_model
 from unischema.model.model import Model
 from unischema.model.settings import Settings, settings_for
 from unischema.progress import Watcher, ignore
+from unischema.training.judged import adapt, with_completeness
 
 
 def train(
@@ -55,7 +56,11 @@ def train(
     if attributes is not None:
         facts = described(facts, attributes, chosen)
     judged = None if judgments is None else read_judgments(judgments)
-    return fit(facts, chosen, judgments=judged, watch=watch)
+    if judged is not None:
+        _warn(*shortcomings.of_names(facts, judged, "the judgments"))
+    model = fit(facts, chosen, judgments=judged, watch=watch)
+    _warn(*shortcomings.of_model(model))
+    return model
 
 
 def predict(
@@ -69,8 +74,20 @@ def predict(
     candidates: Source | None = None,
     threshold: float | None = None,
     top: int | None = None,
+    judgments: Source | None = None,
+    completeness: float | None = None,
 ) -> pd.DataFrame:
-    """`subject relation object score probability`, best first. See `analysis.predictions.rank`."""
+    """`subject relation object score probability`, best first. See `analysis.predictions.rank`.
+
+    `judgments` correct the list at once, and their facts leave it. `completeness` is the share of
+    true facts that the KB is taken to record.
+    """
+    if completeness is not None:
+        model = with_completeness(model, completeness)
+    if judgments is not None:
+        judged = read_judgments(judgments)
+        _warn(*shortcomings.of_names(model.facts, judged, "the judgments"))
+        model = adapt(model, judged)
     ranking = rank(
         model,
         relations=() if relation is None else relation,
@@ -81,10 +98,15 @@ def predict(
         candidates=None if candidates is None else read_candidates(candidates),
         threshold=threshold,
         top=top,
+        unjudged=judgments is not None,
     )
-    for note in ranking.notes:
-        warnings.warn(note, stacklevel=2)
+    _warn(*ranking.notes, *(ranking.unrated if threshold is not None else ()))
     return ranking.to_frame()
+
+
+def _warn(*notes: str) -> None:
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
 
 
 def evaluate(
@@ -94,11 +116,10 @@ def evaluate(
 ) -> pd.DataFrame:
     """AP per relation, MAP and weighted MAP of a model or a ranking, or of several by name."""
     named = runs if isinstance(runs, Mapping) else {"ap": runs}
-    return evaluation.evaluate(
-        {name: open_run(run) for name, run in named.items()},
-        read_judgments(judgments),
-        None if candidates is None else read_candidates(candidates),
-    )
+    opened, judged = {name: open_run(run) for name, run in named.items()}, read_judgments(judgments)
+    _warn(*shortcomings.of_runs(opened, judged))
+    asked = None if candidates is None else read_candidates(candidates)
+    return evaluation.evaluate(opened, judged, asked)
 
 
 def open_run(run: Model | Source) -> Model | pd.DataFrame:

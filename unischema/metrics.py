@@ -21,6 +21,27 @@ def average_precision(true: np.ndarray, false: np.ndarray) -> float:
     return float(np.mean(density + (true_above + 1 - density * (above + 1)) * mean_reciprocal))
 
 
+def chance_precision(true: int, false: int) -> float:
+    """The AP of a random order.
+
+    >>> round(chance_precision(1, 1), 3)
+    0.75
+    """
+    density = (true - 1) / max(true + false - 1, 1)
+    return float(density + (1 - density) * _mean_reciprocal(np.array(0), np.array(true + false)))
+
+
+def above_chance(true: np.ndarray, false: np.ndarray) -> tuple[float, float]:
+    """How far true answers outrank false ones, and its variance under a random order.
+
+    Both add up over queries, to Mann and Whitney's test in van Elteren's form.
+    """
+    above, tied = _above_and_tied(true, false)
+    answers = len(true) + len(false) + 1
+    wins = np.sum(len(false) / 2 - above - tied / 2)
+    return float(wins / answers), len(true) * len(false) / (12 * answers)
+
+
 def filtered_ranks(true: np.ndarray, false: np.ndarray) -> np.ndarray:
     """The rank of each true answer among the false ones alone, in the middle of its tie."""
     above, tied = _above_and_tied(true, false)
@@ -31,6 +52,12 @@ def rank_summary(ranks: np.ndarray) -> dict[str, float]:
     """MRR and Hits@1, 3 and 10."""
     hits = {f"Hits@{k}": float(np.mean(ranks <= k)) for k in (1, 3, 10)}
     return {"MRR": float(np.mean(1 / ranks))} | hits
+
+
+def chance_summary(answers: np.ndarray) -> dict[str, float]:
+    """`rank_summary` of a random order, where each true answer is one of so many `answers`."""
+    hits = {f"Hits@{k}": float(np.mean(np.minimum(k / answers, 1))) for k in (1, 3, 10)}
+    return {"MRR": float(np.mean(_mean_reciprocal(0 * answers, answers)))} | hits
 
 
 def _above_and_tied(values: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -37,7 +37,7 @@ def test_terms_sum_to_the_predicted_score(model_of, components):
     for row in rank(model, relations=["works for"], top=3).to_frame().itertuples():
         why = explain(model, row.subject, row.relation, row.object)
         assert why.terms["contribution"].sum() == pytest.approx(row.score, abs=1e-4)
-        assert "".join(why.shares.index) == model.settings.components
+        assert "".join(why.shares.index.drop("bias", errors="ignore")) == model.settings.components
         assert why.probability == pytest.approx(getattr(row, "probability", None), abs=1e-4)
         assert not why.observed
 

@@ -191,7 +191,7 @@ def test_no_similarity_gives_one_direction_without_the_other():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_raw_sigmoid_misleads_and_a_threshold_trades_recall_for_precision(seed):
-    raw, calibrated = beliefs(seed).values()
+    raw, recorded, calibrated = beliefs(seed).values()
     assert raw.trade()["precision"][50] < 0.3
     trade = calibrated.trade()
     kept = calibrated.values >= 0.5
@@ -207,6 +207,7 @@ def test_the_raw_sigmoid_misleads_and_a_threshold_trades_recall_for_precision(se
         return (bins["claimed"] - bins["true"]).abs().mean()
 
     assert error(calibrated) < error(raw) / 2
+    assert error(calibrated) < error(recorded)
 
 
 def test_the_linear_model_ranks_all_columns_alike_and_interactions_beat_it(lesson):

@@ -63,7 +63,7 @@ def test_top_and_threshold_agree_with_scoring_every_cell(
 
 def test_the_estimates_at_a_threshold_follow_the_probabilities(model_of, every_cell):
     kept = every_cell.query("probability >= 0.5")["probability"]
-    assert rank(model_of(), kind="kb", top=0).at_threshold(0.5) == pytest.approx(
+    assert rank(model_of(), kind="kb", top=0).at_threshold(0.5)[:3] == pytest.approx(
         (len(kept), kept.mean(), kept.sum() / every_cell["probability"].sum()), rel=1e-3
     )
 
@@ -80,7 +80,7 @@ def test_new_names_with_a_known_or_a_new_pattern_get_its_relation():
 
 def test_candidates_of_an_unknown_relation_are_reported(model_of, every_cell):
     asked = every_cell[FACT][:2].assign(relation=[every_cell["relation"][0], "orbits"])
-    with pytest.warns(UserWarning, match="Left out 1 candidates.*orbits"):
+    with pytest.warns(UserWarning, match="Left out 1 candidate:.*orbits"):
         assert len(predict(model_of(), candidates=asked)) == 1
 
 

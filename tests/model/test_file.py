@@ -26,15 +26,30 @@ def rewritten(change):
     return file
 
 
-def test_a_model_of_format_1_opens_and_predicts_as_it_did():
+def test_a_model_of_format_1_keeps_its_scores_but_not_its_wrong_probabilities():
     """Never remake these two files: they stand for what users have stored."""
     model = load_model(STORED)
     expected = pd.read_csv(FIXTURES / "format-1-predictions.tsv", sep="\t", dtype={"subject": str})
     found = predict(model, candidates=expected[["subject", "relation", "object"]])
-    pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=1e-4)
+    by_score = expected.sort_values("score", ascending=False, ignore_index=True)
+    pd.testing.assert_frame_equal(
+        found, by_score.drop(columns="probability"), check_dtype=False, atol=1e-4
+    )
+    with pytest.raises(UnischemaError, match=r"release 0\.1\.0.*Train it again"):
+        predict(model, threshold=0.5)
     assert model.settings.components == "NFEPWSKRMDCBQL"
     assert model.validation.map() > 0
     assert len(model.judged) == 2
+    assert "chance" not in model.validation.summary()[0]
+
+
+def test_a_model_of_format_1_takes_judgments_and_is_saved_anew(tmp_path):
+    model = load_model(STORED)
+    before = predict(model, kind="kb", top=5)
+    judged = before.iloc[:6, :3].assign(label=[1, 0] * 3)
+    assert predict(model, kind="kb", judgments=judged).merge(judged).empty
+    save_model(model, tmp_path / "model")
+    assert predict(load_model(tmp_path / "model"), kind="kb", top=5).equals(before)
 
 
 @given(st.lists(st.text(min_size=1, max_size=6), min_size=3, max_size=9))

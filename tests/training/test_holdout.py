@@ -12,7 +12,7 @@ from unischema.training.running import run_fits
 
 def test_held_out_pairs_lose_all_kb_facts_and_keep_their_patterns(small_world):
     facts = small_world.facts
-    held = hold_out(facts, 0.2)
+    held = hold_out(facts, 0.2, graph=False)
     kb, patterns = held.panels
     rows, text = kb.pairs.rows, ~facts.is_kb
     assert not held.training.kb_counts[rows].any()
@@ -33,13 +33,14 @@ def test_runs_share_a_split_only_if_they_hid_the_same_facts(model_of):
 
 def test_a_graph_is_asked_open_questions_with_the_other_facts_filtered(clubs):
     facts = Facts.from_frame(clubs)
-    held = hold_out(facts, 0.1)
+    held = hold_out(facts, 0.1, graph=True)
     for panel in held.panels:
         queries, candidates = np.indices(panel.true.shape).reshape(2, -1)
-        rows = facts.find_pairs(panel.entities(queries, candidates))
+        pairs = panel.entities(queries, candidates)
         known, trained = (
             (table.matrix[rows, panel.relations[queries]] > 0) & (rows >= 0)
             for table in (facts, held.training)
+            for rows in [table.find_pairs(pairs)]
         )
         assert (panel.true.ravel() == known & ~trained).all()
         assert (panel.other.ravel() == ~known).all()
@@ -68,7 +69,7 @@ def test_training_stops_early_unless_the_epochs_are_given(small_world, epochs, t
     facts = small_world.facts
     fit = Fit("F", 0, 1.0, 1.0, 0.0, lambda *_: Overfitting(facts))
     settings = Settings(epochs=epochs, threads=1)
-    (outcome,) = run_fits([fit], hold_out(facts, 0.2), facts, settings, ignore)
+    (outcome,) = run_fits([fit], hold_out(facts, 0.2, graph=False), facts, settings, ignore)
     assert outcome.history[-1].epoch == tried
     assert outcome.parts[0].rows[0, 0] == final
 

@@ -182,7 +182,9 @@ def test_a_pooling_batch_steps_down_the_softmax_loss(machine):
 @pytest.mark.parametrize("kind", [DistMult, ComplEx, Rescal])
 def test_bilinear_gradients_are_those_of_its_three_softmaxes(clubs, kind):
     facts = Facts.from_frame(clubs[::90])
-    learner = BilinearLearner(facts, Settings(shrinkage=5), kind, 4, seed=0)
+    learner = BilinearLearner(
+        facts, Settings(shrinkage=5), kind, 4, np.arange(len(facts.relations)), seed=0
+    )
     tables = (learner.entities, learner.relations)
     for table in tables:
         table.values *= 60

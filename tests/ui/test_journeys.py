@@ -124,7 +124,7 @@ def test_names_stay_literal_on_every_page(serve, visit):
     shows(".st-key-card mark", ODD)
     shows("p", SENTENCE)
     press(page, "True")
-    expect(page.get_by_text("1 true, 0 false")).to_be_visible()
+    expect(page.get_by_text("1 accepted, 0 rejected")).to_be_visible()
     go(page, "Errors")
     shows(".ytick", ODD[:20])
     go(page, "Learn")

@@ -101,7 +101,7 @@ def test_a_lecture_in_the_browser(serve, visit):
 
     go("7")
     before = page.locator(".formula").inner_text()
-    press("Calibrated")
+    press("True")
     page.get_by_role("slider").fill("0.8")
     expect(page).to_have_url(re.compile("measure=calibrated&threshold=0.8"))
     assert page.locator(".formula").inner_text() != before

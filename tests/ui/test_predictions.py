@@ -7,6 +7,7 @@ from unischema.model.settings import Settings
 from unischema.training.train import train
 from unischema.workspace import Workspace
 from unischema.workspace.files import Notes
+from unischema.workspace.judgments import Judgments
 
 
 def text_of(app):
@@ -74,11 +75,51 @@ def test_an_uncalibrated_model_ranks_by_score_and_says_so(open_page, small):
     assert app.dataframe[0].value["object"].tolist() == ["Rome", "Rome"]
 
 
+def test_completeness_can_be_set_and_holds_on_other_pages(open_page, trained):
+    app = open_page("predictions", workspace := trained())
+    before = app.dataframe[0].value["probability"][0]
+    app.number_input(key="_completeness").set_value(99.0).run()
+    assert "record 99% of the true facts, going by your setting" in text_of(app)
+    assert app.dataframe[0].value["probability"][0] < before
+    assert "your setting" in text_of(open_page("judge", workspace))
+    app = open_page("predictions", workspace)
+    app.number_input(key="_completeness").set_value(None).run()
+    assert app.dataframe[0].value["probability"][0] == before
+
+
+def test_judged_rows_are_marked_and_false_ones_leave(open_page, trained):
+    app = open_page("predictions", workspace := trained(), relation="works for")
+    first, second = (
+        rank(model_in(workspace), relations=["works for"]).to_frame().iloc[:2, :3].values
+    )
+    judgments = Judgments(workspace, workspace.current_dataset().id)
+    judgments.mark(first, True)
+    judgments.mark(second, False)
+    rows = app.run().dataframe[0].value.set_index(["subject", "object"])
+    assert list(rows["verdict"][first[0], first[2]]) == ["true"]
+    assert (second[0], second[2]) not in rows.index
+    judgments.mark(observed := model_in(workspace).facts.to_frame().iloc[0, :3].tolist(), False)
+    table = open_page("facts", workspace, tab="Table", search=observed[0]).dataframe[0].value
+    assert list(table["verdict"].iloc[0]) == ["false"]
+
+
+def test_every_uploaded_fact_is_listed_or_accounted_for(open_page, trained):
+    workspace = trained()
+    ranked = rank(model_in(workspace), kind="kb", top=0).to_frame().iloc[[0, -1], :3]
+    asked = pd.concat([ranked, ranked[:1].assign(relation="orbits")])
+    app = open_page("predictions", workspace, of="Candidates")
+    app.file_uploader[0].upload("facts.csv", asked.to_csv(index=False).encode()).run()
+    scored, unscored = (table.value for table in app.dataframe[:2])
+    assert scored["kept"].tolist() == [True, False] and scored["probability"][1] < 0.01
+    assert "orbits" in unscored["reason"].item()
+
+
 def test_a_new_pair_is_ranked_from_its_patterns(open_page, trained):
     names = {"subject": "New One", "object": "New Town"}
     app = open_page("predictions", trained(), of="New pair", patterns="X was born in Y", **names)
     assert app.dataframe[0].value["relation"][0] == "born in"
     assert "New to the model" in text_of(app)
+    assert "“X was born in Y” is observed for" in " ".join(text.value for text in app.text)
 
 
 def test_pasted_text_suggests_relations(open_page, small):

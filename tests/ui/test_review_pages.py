@@ -42,16 +42,49 @@ def test_judge_skip_and_undo(open_page, trained):
         shown.append(re.search("<mark.*?>(.*?)<", app.get("html")[0].proto.body)[1])
         press(app, label)
     assert judgments.frame()["subject"].tolist() == [shown[0], shown[2]]
-    assert "1 true, 0 false, 1 unsure" in text_of(app)
+    assert "**1** accepted, 0 rejected, 1 unsure" in text_of(app)
+    assert judgments.frame()["drawn"].tolist() == ["best first"] * 2
     press(app, "Undo")
     press(app, "False")
     assert judgments.frame()["label"].tolist() == [True, False]
     assert judgments.frame()["subject"][1] == shown[2]
-    app.query_params["queued"] = "\t".join(judgments.frame().iloc[0, :3])
+
+
+def test_a_judged_fact_of_a_queue_can_be_opened_again(open_page, trained):
+    app = open_page("judge", trained(), tab="Blind pool")
+    press(app, "True")
+    app.query_params["queued"] = "\t".join(judgments_of(app.workspace).frame().iloc[0, :3])
     app.run()
     assert "Saved as true." in text_of(app)
     press(app, "Back to the queue")
     assert "Saved as true." not in text_of(app)
+
+
+def test_undo_takes_back_skips_and_verdicts_in_their_order(open_page, trained):
+    app, shown = open_page("judge", trained()), []
+    for label in ("Skip", "True", "Skip", "Undo", "Undo", "Undo", "Skip"):
+        shown.append(app.get("html")[0].proto.body)
+        press(app, label)
+    assert shown[4:] == shown[2::-1] and len(set(shown)) == 4
+    assert judgments_of(app.workspace).frame().empty
+
+
+def test_only_verdicts_drawn_at_random_give_an_interval(open_page, trained):
+    workspace = trained()
+    for order, interval in (("Most informative", False), ("Random", False), ("Best first", True)):
+        app = open_page("judge", workspace, order=order)
+        assert ("95% interval" in text_of(app)) == interval
+        press(app, "False")
+    drawn = judgments_of(app.workspace).frame()["drawn"]
+    assert drawn.tolist() == ["informative", "random", "best first"]
+    assert "rests on 1 verdict drawn at random" in text_of(app)
+
+
+def test_verdicts_show_what_moved(open_page, judged):
+    app = open_page("judge", judged)
+    app.session_state["moved"] = True
+    moved = app.run().dataframe[0].value
+    assert len(moved) and not (moved["after"] >= moved["before"]).any()
 
 
 def test_the_pool_shows_no_score_and_undo_spares_an_import(open_page, judged):
@@ -73,7 +106,7 @@ def test_retraining_leaves_what_it_learnt_out_of_its_evaluation(open_page, judge
     app = open_page("errors", judged, against="Judgments", tab="Compare")
     assert f"Left out {learnt:,} judgments" in text_of(app)
     app = open_page("errors", judged, tab="Compare")
-    assert "Tested on other held-out facts" in text_of(app) and not app.dataframe
+    assert "A random order gets" in text_of(app)
 
 
 def test_too_few_facts_for_suspects(open_page, trained):
@@ -140,6 +173,69 @@ def test_changing_rows_neither_misplaces_a_verdict_nor_loses_a_note(serve, visit
     assert judgments_of(server.workspace).of(first).note == "check this"
 
 
+def test_the_whole_job_works_from_the_keyboard(serve, visit, trained):
+    from playwright.sync_api import expect
+
+    server = serve(trained())
+    page, judgments = visit(server, "judge"), judgments_of(server.workspace)
+    card = page.locator(".st-key-card")
+
+    def keys(*pressed):
+        for key in pressed:
+            (page.keyboard.type if key.islower() else page.keyboard.press)(key)
+            page.settle()
+
+    page.get_by_role("slider").focus()
+    keys("ArrowLeft", "t")
+    expect(page.get_by_text("1 accepted, 0 rejected")).to_be_visible()
+    keys("n", "fits", "Escape", "f")
+    expect(page.get_by_text("1 accepted, 1 rejected")).to_be_visible()
+    keys("g", "swapped", "Enter", "n", "just", "Enter", "u")
+    expect(page.get_by_text("1 rejected, 1 unsure")).to_be_visible()
+    assert judgments.frame()["note"].tolist() == ["", "fits", "just"]
+    assert judgments.frame()["tag"].iloc[2].startswith("swapped")
+    page.get_by_placeholder("Error tag").click()
+    page.get_by_role("option", name="wrong relation").click()
+    page.settle()
+    skipped = fact_in(card)
+    keys("s")
+    expect(page.get_by_text("Skipped:")).to_be_visible()
+    keys("z")
+    expect(page.get_by_text("Skipped:")).to_be_hidden()
+    assert fact_in(card) == skipped and len(judgments.frame()) == 3
+
+    page.get_by_role("tab", name="Judgments").click()
+    page.settle()
+    click_row(page)
+    note = page.get_by_role("dialog").get_by_role("textbox", name="Note")
+    note.fill("second thoughts")
+    keys("Escape", "Escape")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert judgments.frame()["note"].iloc[-1] == "second thoughts"
+
+
+def test_a_random_sample_tightens_the_estimate_at_once(serve, visit, trained):
+    from playwright.sync_api import expect
+
+    server = serve(trained())
+    page = visit(server, "predictions")
+    expect(page.get_by_text("most likely")).to_be_visible()
+    page.get_by_text("Check a random sample").click()
+    for count, key in enumerate("tfft", 1):
+        fact_in(page.locator(".st-key-card"))
+        page.settle()
+        page.keyboard.press(key)
+        expect(page.get_by_text(f"rests on {count} verdict")).to_be_visible()
+    expect(page.get_by_text("95% interval")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").first.click()
+        page.get_by_role("button", name="TSV").click()
+    kept = download.value.path().read_text()
+    assert "\ttrue\n" in kept and "\tfalse\n" not in kept
+    rejected = judgments_of(server.workspace).frame().iloc[1, :3]
+    assert "\t".join(rejected) not in kept
+
+
 def test_from_a_prediction_to_an_export_across_a_restart(serve, visit, trained):
     from playwright.sync_api import expect
 
@@ -152,17 +248,17 @@ def test_from_a_prediction_to_an_export_across_a_restart(serve, visit, trained):
     expect(selected).to_contain_text("Saved as true")
 
     page.get_by_role("link", name="Judge").click()
-    expect(page.get_by_text("1 true, 0 false, 0 unsure")).to_be_visible()
+    expect(page.get_by_text("1 accepted, 0 rejected, 0 unsure")).to_be_visible()
     second = fact_in(page.locator(".st-key-card"))
     page.settle()
     page.get_by_role("textbox", name="Note").fill("<b>odd</b>")
     page.get_by_role("heading", name="Judge").click()
     page.settle()
     page.keyboard.press("f")
-    expect(page.get_by_text("1 true, 1 false")).to_be_visible()
+    expect(page.get_by_text("1 accepted, 1 rejected")).to_be_visible()
     page.settle()
     page.keyboard.press("u")
-    expect(page.get_by_text("1 false, 1 unsure")).to_be_visible()
+    expect(page.get_by_text("1 rejected, 1 unsure")).to_be_visible()
 
     page.close()
     server.restart()

@@ -29,10 +29,21 @@ def test_the_last_judgment_counts_and_undo_restores_the_one_before(judgments):
     reopened.undo()
     assert reopened.frame()["label"].tolist() == [False]
     reopened.undo()
-    assert reopened.of(fact) == (fact, "true", "checked", "typo")
+    assert reopened.of(fact) == (fact, "true", "checked", "typo", "picked")
     reopened.undo()
     reopened.undo()
     assert reopened.last_step() == (0, None)
+
+
+def test_a_fact_keeps_the_way_in_which_it_was_first_drawn(judgments):
+    judgments.mark(("a", "r", "b"), True, drawn="best first")
+    judgments.mark(("a", "r", "b"), False, drawn="random")
+    judgments.mark(("c", "r", "d"), False, drawn="random")
+    assert judgments.frame()["drawn"].tolist() == ["best first", "random"]
+    typed = b"subject,relation,object,label,Drawn\ne,r,f,1,Best-first\n"
+    assert read_judgments(Upload("typed.csv", typed))["drawn"].tolist() == ["best first"]
+    with pytest.raises(UnischemaError, match=r"Line 2.*random"):
+        read_judgments(Upload("typed.csv", typed.replace(b"Best-first", b"by hand")))
 
 
 def test_each_data_set_has_its_own(judgments):
@@ -59,7 +70,7 @@ def test_an_import_keeps_notes_and_is_undone_whole(judgments):
     text = b"subject,relation,object,label\na,person/place of birth,b,0\nc,r,d,unsure\n"
     imported = read_judgments(Upload("theirs.csv", text))
     assert (judgments.add(imported), judgments.add(imported)) == (2, 0)
-    assert judgments.of(("a", BORN, "b"))[1:] == ("false", "mine", "")
+    assert judgments.of(("a", BORN, "b"))[1:] == ("false", "mine", "", "picked")
     assert judgments.of(("c", "r", "d")).verdict == "unsure"
     judgments.undo()
     assert judgments.frame().equals(before)

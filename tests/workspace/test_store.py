@@ -154,6 +154,7 @@ def test_a_workspace_of_format_1_opens(tmp_path):
     assert (dataset.name, len(space.facts(dataset.id)), run.name) == ("cities", 5, "NF")
     assert len(space.candidates(dataset.id)) == 1
     assert Judgments(space, dataset.id).of(("Lima", "capital of", "Peru")).note == "since 1535"
+    assert set(Judgments(space, dataset.id).frame()["drawn"]) == {""}
     model = space.model(run.id)
     scores = model.cells(Pairs.of_rows(model.facts, np.arange(4)), np.full(4, 2))
     assert scores == pytest.approx([-0.4889, -2.0296, 2.5303, -0.3971], abs=1e-4)

@@ -39,13 +39,13 @@ def relation_labels(facts: Facts) -> pd.Index:
 
 def label_of(facts: Facts, name: str) -> str:
     """The label of a relation's exact name, which may be new to the facts."""
-    at = int(facts.relations.get_indexer(pd.Index([name], dtype="str"))[0])
+    at = int(facts.find_relations([name])[0])
     return relation_labels(facts)[at] if at >= 0 else label(name)
 
 
 def exact_names(facts: Facts, names: pd.Index) -> pd.Index:
     """Labels replaced by the relations that they stand for. Other names stay as they are."""
-    if (exact := facts.relations.get_indexer(names) >= 0).all():
+    if (exact := facts.find_relations(names) >= 0).all():
         return names
     ids = relation_labels(facts).get_indexer(names)
     return names.where(exact | (ids < 0), facts.relations.take(ids))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from unischema.analysis import shortcomings
 from unischema.analysis.review.comparison import differences, intervals, table
 from unischema.analysis.review.grading import Graded, Run, grade, split_learnt
 from unischema.analysis.review.verdicts import UNJUDGED
@@ -45,13 +46,13 @@ def details(
         lines.append(
             f"{name}: " + ", ".join(f"{m['measure']} {m['value']:.3f}{_within(m)}" for m in means)
         )
-        lines += _mismatches(run, graded[name], judgments)
+        lines += _mismatches(name, run, graded[name], judgments)
         lines += [
             f"  probability >= {row.threshold}: precision {row.precision:.2f}  "
             f"recall {row.recall:.2f}  ({row.kept:,} kept, {row.unjudged:,} of them unjudged)"
             for row in at_thresholds(graded[name]).itertuples()
         ]
-        if isinstance(run, Model) and run.facts.is_graph:
+        if isinstance(run, Model) and run.facts.is_graph and run.uses_graph:
             ranks = rank_summary(_entity_ranks(run, judgments, models))
             lines.append("  filtered " + ", ".join(f"{k} {v:.3f}" for k, v in ranks.items()))
     lines += [
@@ -62,11 +63,12 @@ def details(
     return lines
 
 
-def _mismatches(run: Run, graded: Graded, judgments: pd.DataFrame) -> list[str]:
+def _mismatches(name: str, run: Run, graded: Graded, judgments: pd.DataFrame) -> list[str]:
     """Signs that a low figure comes from names that differ between the files."""
-    lines = []
-    if (graded.answers["verdict"] == UNJUDGED).all():
-        lines.append("  None of its answers is judged. Check that the names and columns match.")
+    lines = shortcomings.of_runs({name: run}, judgments)
+    if not lines and (graded.answers["verdict"] == UNJUDGED).all():
+        lines.append("None of its answers is judged. Check that the names and columns match.")
+    lines = [f"  {line}" for line in lines]
     if isinstance(run, Model):
         names = pd.Index(judgments["relation"]).unique()
         lacking = {
@@ -135,7 +137,7 @@ def _entity_ranks(model: Model, judgments: pd.DataFrame, compared: list[Model]) 
 def _triples(model: Model, frame: pd.DataFrame) -> np.ndarray:
     """(facts, 3) subject, object and relation ids, of the facts whose names the model has."""
     facts = model.facts
-    relations = facts.relations.get_indexer(pd.Index(frame["relation"]))
+    relations = facts.find_relations(frame["relation"])
     entities = Pairs.of_names(facts, frame).entities
     known = (relations >= 0) & (entities < len(facts.entities)).all(axis=1)
     return np.c_[entities, relations][known].astype(np.int64)

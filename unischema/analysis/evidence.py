@@ -7,9 +7,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from unischema.analysis.catalogue import exact_names, prominence, relation_labels
+from unischema.analysis.candidates import given_patterns
+from unischema.analysis.catalogue import prominence, relation_labels
 from unischema.facts.labels import labels
-from unischema.facts.table import EVIDENCE_COLUMNS, Facts, argument_columns, arguments_in
+from unischema.facts.table import EVIDENCE_COLUMNS, Facts, argument_columns
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 
@@ -29,11 +30,8 @@ def with_evidence(
     pairs = Pairs.of_names(facts, frame)
     found = _sentences_of_rows(facts, pairs.rows)
     if candidates is not None and "pattern" in candidates:
-        slots = [slot for slot in arguments_in(candidates) if slot in frame]
-        given = frame[slots].assign(owner=np.arange(len(frame))).merge(candidates, on=slots)
-        given = given[given["pattern"].fillna("") != ""]
-        patterns = exact_names(facts, pd.Index(given["pattern"], dtype="str"))
-        pairs = pairs.adding(given["owner"].to_numpy(), patterns)
+        given = given_patterns(facts, frame, candidates)
+        pairs = pairs.adding(given["owner"].to_numpy(), pd.Index(given["pattern"]))
         if "sentence" in given:
             found = pd.concat([given, found])
     added = {"observed": observed_text(pairs)}

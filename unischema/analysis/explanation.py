@@ -1,20 +1,23 @@
 """Why a fact gets its score: the terms of the sum, and the observed facts behind them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from unischema.analysis.catalogue import exact_names, highest, relation_labels
+from unischema.analysis.catalogue import highest, relation_labels
 from unischema.analysis.evidence import observed_text, sentences_of
 from unischema.analysis.lookup import relation_id
 from unischema.analysis.spaces import space_of
+from unischema.analysis.typed_patterns import as_extracted
 from unischema.errors import UnischemaError
 from unischema.facts.labels import label
 from unischema.facts.reading import as_name
 from unischema.facts.table import EMPTY, TEXT, Facts, argument_columns
+from unischema.model.coverage import BIAS, REASONS
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 
@@ -48,23 +51,15 @@ class Explanation:
 
     @property
     def probability(self) -> float | None:
-        """None if the model is not calibrated."""
-        if (calibration := self.model.calibration) is None:
+        """None if the relation gets no probabilities."""
+        calibration, relation = self.model.calibration, np.array([self._relation])
+        if calibration is None or not calibration.covers[self._relation]:
             return None
-        relation = np.array([self._relation])
-        covered = self._pair.covered(relation)
-        return float(calibration.probability(np.array([self.score]), relation, covered)[0])
-
-    @property
-    def discounted(self) -> bool:
-        """Whether the probability is lower because the KB knows the pair, but not this fact."""
-        calibration = self.model.calibration
-        covered = self._pair.covered(np.array([self._relation]))[0]
-        return bool(calibration and covered and calibration.discount[self._relation] > 0)
+        return float(calibration.probability(np.array([self.score]), relation)[0])
 
     @property
     def shares(self) -> pd.Series:
-        """Each component's share of the score, by letter."""
+        """Each component's share of the score, by letter, and any `bias`."""
         return self.terms.groupby("component", sort=False)["contribution"].sum()
 
     def summary(self) -> list[str]:
@@ -107,12 +102,14 @@ class Explanation:
     @cached_property
     def similar(self) -> pd.DataFrame:
         """`subject object ... similarity observed`: the most alike pairs that have the relation."""
-        facts, space = self.model.facts, space_of(self.model, "pair")
-        rows = _shortlist(self._pair, self._relation)
+        facts, rows = self.model.facts, _shortlist(self._pair, self._relation)
         others = Pairs.of_rows(facts, rows).hiding(np.full(len(rows), self._relation))
-        query = space.vectors(self._pair.hiding(np.array([self._relation])))[0]
-        similarity = (space.vectors(others) @ query).clip(-1, 1)
-        best = highest(similarity, SIMILAR_PAIRS)
+        similarity = np.zeros(len(rows), np.float32)
+        with suppress(UnischemaError):  # a model that learnt nothing finds no pairs alike
+            space = space_of(self.model.origin, "pair")
+            query = space.vectors(self._pair.hiding(np.array([self._relation])))[0]
+            similarity = (space.vectors(others) @ query).clip(-1, 1)
+        best = highest(np.where(similarity != 0, similarity, -np.inf), SIMILAR_PAIRS)
         return facts.pair_names(rows[best]).assign(
             similarity=similarity[best], observed=observed_text(others[best])
         )
@@ -149,7 +146,7 @@ def explain(
     _check_arguments(facts, asked, arguments)
     observed = asked in whole.observed.indices
     if len(added := _typed_relations(facts, patterns)):
-        whole = whole.adding(np.zeros(len(added), int), added)
+        whole = whole.with_text(np.zeros(len(added), int), added)
     pair, present = whole, whole.relation_names.take(whole.observed.indices)
     for name in _typed_relations(facts, without):
         if name not in present:
@@ -159,7 +156,7 @@ def explain(
         pair = pair.removing(whole.observed.indices[present == name])
     return Explanation(
         fact=(arguments[0], facts.relations[asked], *arguments[1:]),
-        terms=_terms(model, pair.hiding(np.array([asked])), asked),
+        terms=_terms(model, pair, asked),
         observed=observed,
         approximate=not all(part.exact for part in model.parts),
         unknown_entities=tuple(whole.new_entities),
@@ -183,18 +180,22 @@ def _check_arguments(facts: Facts, relation: int, arguments: list[str]) -> None:
 
 def _typed_relations(facts: Facts, names: Sequence[str]) -> pd.Index:
     cleaned = map(as_name, [names] if isinstance(names, str) else names)
-    return exact_names(facts, pd.Index(list(filter(None, cleaned)), dtype="str"))
+    return as_extracted(facts, pd.Index(list(filter(None, cleaned)), dtype="str"))
 
 
 def _terms(model: Model, pair: Pairs, relation: int) -> pd.DataFrame:
-    rows = []
+    rows, asked = [], np.array([relation])
+    groups, pair = model.groups(pair, asked), pair.hiding(asked)
+    weights = dict(zip(model.parts, model.weights(groups, asked)[:, 0].tolist(), strict=True))
     for letter, parts in model.components().items():
         summed: dict[str, float] = {}  # several fits of one component give the same reasons
-        for part in parts:
+        for part in (used := [part for part in parts if weights[part]]):
             for text, contribution in part.reasons(pair, relation):
-                summed[text] = summed.get(text, 0.0) + contribution
+                summed[text] = summed.get(text, 0.0) + weights[part] * contribution
         ordered = sorted(summed.items(), key=lambda term: -abs(term[1])) or [(_NOTHING, 0.0)]
-        rows += [(letter, *term) for term in ordered]
+        rows += [(letter, *term) for term in ordered if used]
+    if bias := float(model.bias[relation, groups[0]]):
+        rows.append((BIAS, REASONS[groups[0]], bias))
     return pd.DataFrame(rows, columns=["component", "reason", "contribution"])
 
 

@@ -6,6 +6,8 @@ premise's observed pairs of which the conclusion is believed. It has a direction
 historians at a university are professors there, but few professors are historians.
 """
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -17,6 +19,7 @@ from unischema.analysis.neighbours import nearest
 from unischema.analysis.spaces import space_of
 from unischema.errors import UnischemaError
 from unischema.facts.table import ones_at
+from unischema.model.coverage import NEW
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import blocks
@@ -91,7 +94,7 @@ def believed(model: Model, relations: np.ndarray) -> sparse.csr_array:
     best = [(np.zeros(0, int), np.zeros(0, np.float32))] * len(relations)
     floors, room = _floors(model, relations), facts.support[relations]
     for _, load in model.in_blocks():
-        pairs, features = load()
+        pairs = (features := load()).pairs
         for block in blocks(len(relations), _CELLS_AT_ONCE // len(pairs)):
             grid = _unobserved(pairs, relations[block], model.grid(features, relations[block]))
             for at, scores in enumerate(grid, block.start):
@@ -109,8 +112,10 @@ def _floors(model: Model, relations: np.ndarray) -> np.ndarray:
     """A graph's missing facts are mostly of pairs with no row, so the best rows may be poor."""
     if not (model.facts.is_graph and model.calibration):
         return np.full(len(relations), -np.inf)
-    even_odds = -model.calibration.offset / model.calibration.slope
-    return even_odds[relations].astype(float)
+    # Even odds of being true, before the KB's silence counts against them.
+    calibration = model.calibration
+    even_odds = calibration.scores_at(0.5) - calibration.bias[:, NEW]
+    return np.nan_to_num(even_odds[relations], nan=-np.inf)
 
 
 def _unobserved(pairs: Pairs, relations: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -125,9 +130,7 @@ def _related(model: Model, relation: int) -> np.ndarray:
     facts = model.facts
     shared = (facts.by_relation[[relation]] @ facts.matrix).toarray()[0]
     shared[shared == 0] = -np.inf
-    found = [
-        highest(shared, _RELATED),
-        highest(shared / (facts.support + 10), _RELATED),
-        nearest(space_of(model, "relation"), relation, _RELATED // 2)[0],
-    ]
+    found = [highest(shared, _RELATED), highest(shared / (facts.support + 10), _RELATED)]
+    with suppress(UnischemaError):  # the model may know nothing of it
+        found.append(nearest(space_of(model, "relation"), relation, _RELATED // 2)[0])
     return np.r_[relation, np.setdiff1d(np.concatenate(found), [relation])]

@@ -50,9 +50,13 @@ def nearest(
     if min_support is None:
         count = max(count, top + 1)
     query = space.vectors(np.array([item]))[0]
+    if not query.any():
+        raise UnischemaError(
+            f"The model knows nothing of this {space.what}, so it has no neighbours. {space.advice}"
+        )
     similarity = np.full(len(space), -np.inf, np.float32)
     for ids, vectors in space.in_blocks(count):
-        similarity[ids] = (vectors @ query).clip(-1, 1)
+        similarity[ids] = np.where(vectors.any(axis=1), (vectors @ query).clip(-1, 1), -np.inf)
     similarity[item] = -np.inf
     best = space.order[highest(similarity[space.order], top)]  # ties go to the better supported
     return best, similarity[best]

@@ -6,16 +6,17 @@ from itertools import chain
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
-from unischema.analysis.catalogue import exact_names
+from unischema.analysis import candidates as given
 from unischema.analysis.lookup import entity_id, relation_id
 from unischema.analysis.ranking import Ranking
+from unischema.analysis.review.verdicts import FALSE, TRUE
 from unischema.analysis.scanning import Block, Scan, scan_answers, scan_graph, scan_pairs
 from unischema.analysis.selection import best_cells
+from unischema.analysis.shortcomings import NO_EVIDENCE, has_learnt_nothing, knows_nothing
 from unischema.errors import UnischemaError
 from unischema.facts.reading import as_name
-from unischema.facts.table import EMPTY, KB, TEXT, arguments_in
+from unischema.facts.table import KB, TEXT
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.threads import in_order
@@ -35,6 +36,7 @@ def rank(
     candidates: pd.DataFrame | None = None,
     threshold: float | None = None,
     top: int | None = None,
+    unjudged: bool = False,
 ) -> Ranking:
     """Predictions, best first.
 
@@ -42,11 +44,12 @@ def rank(
     pairs. `candidates` has pairs to rank, each with any `pattern`s observed for it, or has a
     `relation` column and so facts to score. `top` is per relation, with 0 for all; by default it
     is all under a `threshold` or of candidate facts, else `TOP`, or `TOP_OF_PATTERNS` for
-    patterns that were not asked for by name.
+    patterns that were not asked for by name. What the model knows to be judged false is no
+    prediction, and with `unjudged` nor is what it knows to be judged true.
     """
     facts = model.facts
     relations = [relations] if isinstance(relations, str) else list(relations)
-    ids = _relation_ids(model, relations, kind)
+    ids = relation_ids(model, relations, kind)
     is_facts = candidates is not None and "relation" in candidates
     if top is not None and top < 0:
         raise UnischemaError(f"top is {top}. Give a number of predictions, or 0 for all.")
@@ -54,7 +57,9 @@ def rank(
         top = 0
     by_default = np.where(facts.is_kb | bool(relations), TOP, TOP_OF_PATTERNS)
     limits = by_default if top is None else np.full(len(by_default), min(top, 2**31))
-    floors = _floors(model, threshold)
+    floors = _floors(model, ids, threshold)
+    scanned = ids[floors[ids] < np.inf]
+    deeper = np.where(limits, limits + _judged_counts(model), 0)
 
     if candidates is None and subject is not None and object is not None:
         for name in (subject, object):
@@ -62,25 +67,55 @@ def rank(
         if facts.arity == 2:
             candidates = pd.DataFrame({"subject": [as_name(subject)], "object": [as_name(object)]})
     if candidates is None:
-        ranking = _collect(model, _scan(model, ids, subject, object, entity), limits, floors)
+        ranking = _collect(model, _scan(model, scanned, subject, object, entity), deeper, floors)
     else:
-        pairs, asked = _candidate_pairs(model, _matching(candidates, subject, object, entity))
-        if len(pairs) and (pairs.entities[:, 1:] == EMPTY).all() and not facts.takes[:, 1].any():
-            raise UnischemaError(
-                "The candidates have no objects, which every relation of the model takes. "
-                "Give a subject and an object in each row."
-            )
-        if asked is None:
-            ranking = _collect(model, scan_pairs(model, ids, pairs), limits, floors)
+        candidates = given.matching(candidates, subject, object, entity)
+        if is_facts:
+            ranking = given.score_facts(model, candidates, ids)
+            ids = np.unique(ranking.relations)
         else:
-            ranking = _score_facts(model, pairs, asked, ids).top(limits)
-        ranking = replace(ranking, new_entities=pairs.new_entities)
-    if threshold is not None:
-        ranking = ranking[np.asarray(ranking.probabilities) >= np.float64(threshold)]
-    return ranking.best_first()
+            pairs = given.pairs_of(model, candidates)
+            ranking = _collect(model, scan_pairs(model, scanned, pairs), deeper, floors)
+            ranking = replace(ranking, new_entities=pairs.new_entities)
+
+    ranking = without_judged(ranking, [FALSE, TRUE] if unjudged else [FALSE], listed=is_facts)
+    ranking = _with_evidence(ranking, keep=candidates is not None).top(limits)
+    if threshold is not None and len(ranking):
+        probabilities = model.calibrated(ids).probability(ranking.scores, ranking.relations)
+        ranking = ranking[probabilities >= np.float64(threshold)]
+    return replace(ranking, unrated=tuple(model.why_no_probability(ids))).best_first()
 
 
-def _relation_ids(model: Model, names: Sequence[str], kind: str | None) -> np.ndarray:
+def _judged_counts(model: Model) -> np.ndarray:
+    ids = model.facts.find_relations(model.judged.get("relation", []))
+    return np.bincount(ids[ids >= 0], minlength=len(model.facts.relations))
+
+
+def without_judged(ranking: Ranking, gone: list[str], *, listed: bool = False) -> Ranking:
+    """Without the facts that have those verdicts. Those that the user `listed` get a reason."""
+    if ranking.model.judged.empty:
+        return ranking
+    verdicts = ranking.verdicts(ranking.model.judged)
+    is_gone = np.isin(verdicts, gone)
+    if listed:
+        reasons = [f"it is judged {verdict}" for verdict in verdicts[is_gone]]
+        ranking = given.leaving_out(ranking, ranking[is_gone].to_frame().assign(reason=reasons))
+    return ranking[~is_gone]
+
+
+def _with_evidence(ranking: Ranking, *, keep: bool) -> Ranking:
+    """Cells that no component knows of would be listed in the order of their names."""
+    model = ranking.model
+    is_blank = np.abs(ranking.scores - model.bias[ranking.relations, ranking.groups]) < NO_EVIDENCE
+    scores, relations = ranking.scores[~is_blank][:TOP], ranking.relations[~is_blank][:TOP]
+    if len(np.unique(scores.round(4))) <= len(np.unique(relations)) < len(scores):  # all tied
+        is_blank |= has_learnt_nothing(model)
+    if is_blank.any() and (keep or is_blank.all()):
+        ranking = replace(ranking, notes=(*ranking.notes, knows_nothing(model, is_blank)))
+    return ranking if keep or not is_blank.any() else ranking[~is_blank]
+
+
+def relation_ids(model: Model, names: Sequence[str], kind: str | None) -> np.ndarray:
     facts = model.facts
     if kind not in (None, KB, TEXT):
         raise UnischemaError(f"There is no kind {kind!r}. Choose {KB} or {TEXT}.")
@@ -92,113 +127,64 @@ def _relation_ids(model: Model, names: Sequence[str], kind: str | None) -> np.nd
     return ids if kind is None else ids[facts.is_kb[ids] == (kind == KB)]
 
 
-def _floors(model: Model, threshold: float | None) -> np.ndarray:
+def _floors(model: Model, ids: np.ndarray, threshold: float | None) -> np.ndarray:
     """For each relation, a score just short of what reaches the threshold."""
     if threshold is None:
         return np.full(len(model.facts.relations), -np.inf, np.float32)
     if not 0 <= threshold <= 1:
         raise UnischemaError(f"The threshold is {threshold}. Give a probability from 0 to 1.")
-    calibration = model.calibrated()
-    return ((logit(threshold * 0.9999) - calibration.offset) / calibration.slope).astype(np.float32)
+    floors = model.calibrated(ids).scores_at(threshold * 0.9999)
+    return np.where(np.isnan(floors), np.inf, floors).astype(np.float32)
 
 
 def _scan(
     model: Model, ids: np.ndarray, subject: str | None, object: str | None, entity: str | None
 ) -> Scan:
+    """The table's pairs and, from a graph, those turned round and then all the others."""
     facts = model.facts
-    given = [
+    chosen = [
         (slots, entity_id(facts, name))
         for slots, name in ((slice(0, 1), subject), (slice(1, 2), object), (slice(None), entity))
         if name is not None
     ]
-    if facts.is_graph and not given:
-        unary = ids[facts.takes[ids, 1]]
-        lone = Pairs.of_rows(facts, np.flatnonzero(facts.pairs[:, 1] < 0))
-        return chain(scan_graph(model, ids), scan_pairs(model, unary, lone))
-    if facts.is_graph and len(given) == 1:
-        slots, known = given[0]
-        return chain(*(scan_answers(model, ids, known, 1 - slot) for slot in range(2)[slots]))
-    if not given:
-        return scan_pairs(model, ids, None)
-    wanted = np.all(
-        [(facts.pairs[:, slots] == known).any(axis=1) for slots, known in given], axis=0
-    )
-    return scan_pairs(model, ids, Pairs.of_rows(facts, np.flatnonzero(wanted)))
+    in_graph = ids[facts.is_kb[ids] & facts.takes[ids, -1] & model.uses_graph]
+    if not chosen:
+        turned_round = scan_pairs(model, in_graph, turned=True) if len(in_graph) else ()
+        return chain(scan_pairs(model, ids), turned_round, scan_graph(model, in_graph))
+
+    def among(pairs: np.ndarray) -> Pairs:
+        wanted = np.all([(pairs[:, slots] == known).any(axis=1) for slots, known in chosen], axis=0)
+        return Pairs.of_entities(facts, pairs[wanted])
+
+    scans = [scan_pairs(model, ids, among(facts.pairs))]
+    if len(in_graph) and len(chosen) == 1:
+        ((slots, known),) = chosen
+        scans.append(scan_pairs(model, in_graph, among(facts.turned_pairs)))
+        for place, slot in enumerate(range(2)[slots]):
+            scans.append(scan_answers(model, in_graph, known, 1 - slot, loop=not place))
+    return chain(*scans)
 
 
 def _collect(model: Model, scan: Scan, limits: np.ndarray, floors: np.ndarray) -> Ranking:
-    def pick(score: Callable[[], Block]) -> tuple[np.ndarray, ...]:
+    def pick(score: Callable[[], Block]) -> Ranking:
         block = score()
-        standing, covered = block.scores, block.covered
-        if covered is None:
-            covered = np.broadcast_to(False, standing.shape[1])
-        elif model.calibration and (discount := model.calibration.discount[block.relations]).any():
-            standing = standing - discount[:, None] * covered
         most = int(limits[block.relations].max())
-        rows, columns = best_cells(standing, most, floors[block.relations])
-        scores = block.scores[rows, columns]
-        return block.entities(rows, columns), block.relations[rows], scores, covered[columns]
+        rows, columns = best_cells(block.scores, most, floors[block.relations])
+        entities, scores = block.entities(rows, columns), block.scores[rows, columns]
+        return Ranking(model, entities, block.relations[rows], scores, block.groups[columns])
 
-    def joined() -> Ranking:
-        entities, relations, scores, covered = map(np.concatenate, zip(*found, strict=True))
-        return Ranking(model, entities, relations, scores, covered).top(limits)
-
-    found: list[tuple[np.ndarray, ...]] = [
-        (model.facts.pairs[:0], np.zeros(0, int), np.zeros(0, np.float32), np.zeros(0, bool))
-    ]
+    kept, found = Ranking.empty(model), []
     count, room = 0, 2_000_000
-    for cells in in_order(pick, scan):
-        found.append(cells)
-        count += len(cells[1])
+    for some in in_order(pick, scan):
+        found.append(some)
+        count += len(some)
         if count > room:
-            kept = joined()
-            found, count = [(kept.entities, kept.relations, kept.scores, kept.covered)], len(kept)
+            kept, found = kept.followed_by(found).top(limits), []
+            count = len(kept)
             room = min(max(room, 2 * count), MOST_PREDICTIONS)
             if count > MOST_PREDICTIONS:
                 raise UnischemaError(
                     f"That is over {MOST_PREDICTIONS:,} predictions. Name some relations, or set "
                     "a threshold or a smaller top."
                 )
-    return joined()
-
-
-def _matching(
-    candidates: pd.DataFrame, subject: str | None, object: str | None, entity: str | None
-) -> pd.DataFrame:
-    slots = arguments_in(candidates)
-    for columns, name in ((slots[:1], subject), (slots[1:2], object), (slots, entity)):
-        if name is not None:
-            candidates = candidates[(candidates[columns] == as_name(name)).any(axis=1)]
-    return candidates
-
-
-def _candidate_pairs(model: Model, candidates: pd.DataFrame) -> tuple[Pairs, pd.Series | None]:
-    """The distinct candidates with their patterns, and their relations if they are facts."""
-    slots = arguments_in(candidates)
-    distinct = candidates.drop_duplicates([*slots, *(["relation"] * ("relation" in candidates))])
-    pairs = Pairs.of_names(model.facts, distinct)
-    if "pattern" in candidates:
-        seen = candidates.loc[candidates["pattern"].fillna("") != "", [*slots, "pattern"]]
-        seen = distinct[slots].assign(position=np.arange(len(distinct))).merge(seen, on=slots)
-        patterns = exact_names(model.facts, pd.Index(seen["pattern"], dtype="str"))
-        pairs = pairs.adding(seen["position"].to_numpy(), patterns)
-    return pairs, distinct.get("relation")
-
-
-def _score_facts(model: Model, pairs: Pairs, asked: pd.Series, wanted: np.ndarray) -> Ranking:
-    codes, names = asked.factorize()
-    ids = model.facts.relations.get_indexer(exact_names(model.facts, pd.Index(names)))[codes]
-    notes: tuple[str, ...] = ()
-    if (ids < 0).any():
-        example = str(asked[ids < 0].iloc[0])
-        if (ids < 0).all():
-            relation_id(model.facts, example)
-        notes = (
-            f"Left out {(ids < 0).sum():,} candidates whose relation the model does not have, "
-            f"such as {example!r}.",
-        )
-    kept = np.isin(ids, wanted)
-    pairs, ids = pairs[kept], ids[kept]
-    return Ranking(
-        model, pairs.entities, ids, model.cells(pairs, ids), pairs.covered(ids), notes=notes
-    )
+    return kept.followed_by(found).top(limits)

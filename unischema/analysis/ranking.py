@@ -1,24 +1,22 @@
 """Scored facts, kept as ids so that millions can be counted before a few are named."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from unischema.analysis.estimates import AtThreshold, at_threshold
+from unischema.analysis.review.verdicts import TRUE, UNJUDGED, verdicts_of
 from unischema.analysis.selection import best_first, by_falling_score
 from unischema.facts.table import names_frame
 from unischema.model.model import Model
+from unischema.model.pairs import Pairs
 
-
-class AtThreshold(NamedTuple):
-    """What a threshold keeps. Precision and recall are estimated from the probabilities."""
-
-    kept: int
-    precision: float
-    recall: float
+_ARRAYS = ("entities", "relations", "scores", "groups")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,58 +26,86 @@ class Ranking:
     """(n, arity) ids; those past the model's own entities are in `new_entities`."""
     relations: np.ndarray
     scores: np.ndarray
-    covered: np.ndarray
-    """Whether the KB has another fact about the pair, which lowers the probability."""
+    groups: np.ndarray
+    """Each pair's group of `coverage`."""
     new_entities: pd.Index = field(default_factory=lambda: pd.Index([], dtype="str"))
     notes: tuple[str, ...] = ()
-    """What was left out, for the user."""
+    """What the user should know of it, such as what was left out."""
+    unrated: tuple[str, ...] = ()
+    """Why some of the relations that were asked for have no probabilities."""
+    left_out: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The candidates that have no row, each with its `reason`."""
+
+    @classmethod
+    def empty(cls, model: Model) -> Self:
+        none = np.zeros(0, np.int8)
+        return cls(model, model.facts.pairs[:0], none.astype(int), none.astype(np.float32), none)
 
     def __len__(self) -> int:
         return len(self.scores)
 
     def __getitem__(self, which: np.ndarray | slice) -> Self:
-        return replace(
-            self,
-            entities=self.entities[which],
-            relations=self.relations[which],
-            scores=self.scores[which],
-            covered=self.covered[which],
-        )
+        return replace(self, **{name: getattr(self, name)[which] for name in _ARRAYS})
 
-    @property
-    def probabilities(self) -> np.ndarray | None:
-        """None if the model is not calibrated."""
-        return expit(self._standing).astype(np.float32) if self.model.calibration else None
+    def followed_by(self, others: Sequence["Ranking"]) -> Self:
+        arrays = {n: np.concatenate([getattr(r, n) for r in (self, *others)]) for n in _ARRAYS}
+        return replace(self, **arrays)  # type: ignore[arg-type]
 
     @cached_property
-    def _standing(self) -> np.ndarray:
-        """What ranks: log-odds, which compare across relations, or scores if there are none."""
-        if calibration := self.model.calibration:
-            return calibration.log_odds(self.scores, self.relations, self.covered)
-        return self.scores
+    def probabilities(self) -> np.ndarray | None:
+        """NaN for a relation that gets none, and None if that is all of them."""
+        calibration = self.model.calibration
+        if calibration is None or (len(self) and not calibration.covers[self.relations].any()):
+            return None
+        return expit(calibration.log_odds(self.scores, self.relations)).astype(np.float32)
+
+    def under(self, model: Model) -> Self:
+        """As another calibration of the same model scores it."""
+        cells = self.relations, self.groups
+        scores = self.scores + (model.bias[cells] - self.model.bias[cells])
+        return replace(self, model=model, scores=scores)
 
     def top(self, limits: np.ndarray) -> Self:
         """Each relation's `limits[relation]` best (0 for all)."""
         counts = np.bincount(self.relations, minlength=len(limits))
         if ((limits == 0) | (counts <= limits)).all():
             return self
-        order = by_falling_score(self.relations, self._standing)
+        order = by_falling_score(self.relations, self.scores)
         relations = self.relations[order]
         place = np.arange(len(order)) - (np.cumsum(counts) - counts)[relations]
         return self[order[(place < limits[relations]) | (limits[relations] == 0)]]
 
     def best_first(self) -> Self:
-        return self[best_first(self._standing)]
+        """By probability, and then by score."""
+        order = best_first(self.scores)
+        if (probabilities := self.probabilities) is not None:
+            order = order[best_first(np.nan_to_num(probabilities[order], nan=-1))]
+        return self[order]
 
     def at_threshold(self, threshold: float) -> AtThreshold:
-        """Recall is a share of the true facts expected in this whole ranking."""
-        probabilities = self.model.calibrated().probability(
-            self.scores, self.relations, self.covered
+        """What a threshold keeps. Recall is a share of the true facts expected in this ranking."""
+        is_true = self.verdicts(self.model.judged) == TRUE
+        return at_threshold(
+            self.model, self.scores, self.relations, self.groups, is_true, threshold
         )
-        kept = probabilities[probabilities >= threshold]
-        expected = float(kept.sum(dtype=float))
-        precision = expected / len(kept) if len(kept) else float("nan")
-        return AtThreshold(len(kept), precision, expected / (probabilities.sum(dtype=float) or 1))
+
+    def find(self, facts: pd.DataFrame) -> np.ndarray:
+        """The positions of those of these facts that it has, and perhaps of a few others."""
+        if facts.empty:
+            return np.zeros(0, int)
+        known = self.model.facts
+        entities = Pairs.of_names(known, facts).entities
+        maybe = np.isin(self.relations, known.find_relations(facts["relation"]))
+        for own, wanted in zip(self.entities.T, entities.T, strict=True):
+            maybe &= np.isin(own, wanted) | (own >= len(known.entities))
+        return np.flatnonzero(maybe)
+
+    def verdicts(self, judgments: pd.DataFrame) -> np.ndarray:
+        """One of `VERDICTS` for each fact. Only those that may be judged are named."""
+        verdicts = np.full(len(self), UNJUDGED)
+        if len(at := self.find(judgments)):
+            verdicts[at] = verdicts_of(self[at].to_frame(), judgments)
+        return verdicts
 
     def to_frame(self) -> pd.DataFrame:
         """`subject relation object [arg3 ...] score [probability]`"""

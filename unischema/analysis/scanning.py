@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unischema.facts.table import EMPTY, Facts
-from unischema.model.model import Features, Load, Model
+from unischema.facts.table import EMPTY
+from unischema.model.coverage import TEXTLESS
+from unischema.model.model import Features, Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import Matrix, Questions, blocks
 
@@ -21,30 +22,32 @@ class Block(NamedTuple):
     """(relations, cells), with -inf for what is observed or makes no sense."""
     entities: Callable[[np.ndarray, np.ndarray], np.ndarray]
     """The pairs behind some rows and columns."""
-    covered: np.ndarray | None = None
-    """(cells,) whether the KB covers each pair; None where that does not matter."""
+    groups: np.ndarray
+    """(cells,) the pairs' groups of `coverage`."""
 
 
 Scan = Iterator[Callable[[], Block]]
 """Blocks that are scored when called, perhaps on another thread."""
 
 
-def scan_pairs(model: Model, relations: np.ndarray, pairs: Pairs | None) -> Scan:
-    """These relations for these pairs, by default those of the fact table."""
+def scan_pairs(
+    model: Model, relations: np.ndarray, pairs: Pairs | None = None, *, turned: bool = False
+) -> Scan:
+    """These relations for these pairs, by default those of the fact table, or those `turned`."""
 
-    def prepared(load: Load) -> tuple[Pairs, Features, Matrix, np.ndarray]:
-        some, features = load()
-        return some, features, some.known.T.tocsr(), some.covered()
+    def prepared(load: Callable[[], Features]) -> tuple[Features, Matrix]:
+        features = load()
+        return features, features.pairs.known.T.tocsr()
 
     def score(prepare: Callable[[], tuple], ids: np.ndarray) -> Block:
-        some, features, observed, covered = prepare()
-        scores = model.grid(features, ids)
+        features, observed = prepare()
+        scores, entities = model.grid(features, ids), features.pairs.entities
         scores[observed[ids].nonzero()] = -np.inf
-        if (fits := model.facts.fits(ids, entities := some.entities)) is not None:
+        if (fits := model.facts.fits(ids, entities)) is not None:
             scores[~fits] = -np.inf
-        return Block(ids, scores, lambda rows, columns: entities[columns], covered)
+        return Block(ids, scores, lambda rows, columns: entities[columns], features.groups)
 
-    for size, load in model.in_blocks(pairs):
+    for size, load in model.in_blocks(pairs, turned=turned):
         prepare = cache(partial(prepared, load))
         groups = blocks(len(relations), _CELLS_AT_ONCE // size)
         if len(groups) > 1:  # they share the features; a lone group finds them on its own thread
@@ -53,20 +56,28 @@ def scan_pairs(model: Model, relations: np.ndarray, pairs: Pairs | None) -> Scan
             yield partial(score, prepare, relations[group])
 
 
-def scan_answers(model: Model, relations: np.ndarray, entity: int, open_slot: int) -> Scan:
-    """(entity, relation, ?) or (?, relation, entity), over all entities."""
+def scan_answers(
+    model: Model, relations: np.ndarray, entity: int, open_slot: int, *, loop: bool
+) -> Scan:
+    """(entity, relation, ?) or (?, relation, entity), over those that share no pair with it.
+
+    With `loop`, the entity itself is an answer too.
+    """
     everyone = np.arange(len(model.facts.entities))
 
     def score(ids: np.ndarray) -> Block:
         questions = Questions(ids, np.full(len(ids), entity), open_slot, everyone)
-        return Block(ids, _unobserved(model, questions), partial(questions.entities, arity=2))
+        scores = _unlinked(model, questions)
+        if not loop:
+            scores[:, entity] = -np.inf
+        return Block(ids, scores, partial(questions.entities, arity=2), _textless(len(everyone)))
 
     for block in blocks(len(relations), max(1, _CELLS_AT_ONCE // len(everyone))):
         yield partial(score, relations[block])
 
 
 def scan_graph(model: Model, relations: np.ndarray) -> Scan:
-    """The pairs of a graph, mentioned or not.
+    """The pairs that the table does not have, either way round.
 
     For each relation, the slot that has taken fewer entities keeps to those, commonest first, and
     the other is open to all. That finds a missing citizenship without trying every two entities.
@@ -78,8 +89,9 @@ def scan_graph(model: Model, relations: np.ndarray) -> Scan:
         questions = Questions(np.full(len(given), relation), given, open_slot, everyone)
         return Block(
             np.array([relation]),
-            _unobserved(model, questions).reshape(1, -1),
+            _unlinked(model, questions).reshape(1, -1),
             lambda _, cells: questions.entities(*np.divmod(cells, len(everyone)), arity=2),
+            _textless(len(given) * len(everyone)),
         )
 
     for relation in relations:
@@ -93,25 +105,15 @@ def scan_graph(model: Model, relations: np.ndarray) -> Scan:
             yield partial(score, relation, given[block], 1 - slot)
 
 
-def _unobserved(model: Model, questions: Questions) -> np.ndarray:
-    """The scores of questions whose candidates are all entities."""
-    scores = model.answers(questions)
-    for relation in np.unique(questions.relations):
-        asked = np.flatnonzero(questions.relations == relation)
-        _rule_out(model.facts, scores, relation, asked, questions)
+def _textless(count: int) -> np.ndarray:
+    return np.broadcast_to(np.int8(TEXTLESS), count)
+
+
+def _unlinked(model: Model, questions: Questions) -> np.ndarray:
+    """The scores of questions whose candidates are all entities, less those of `scan_pairs`."""
+    facts, scores = model.facts, model.graph_answers(questions)
+    scores[facts.linked[questions.given].nonzero()] = -np.inf
+    relations, position = np.unique(questions.relations, return_inverse=True)
+    has_loops = (facts.by_relation[relations] @ facts.is_loop > 0)[position]
+    scores[~has_loops, questions.given[~has_loops]] = -np.inf
     return scores
-
-
-def _rule_out(
-    facts: Facts, scores: np.ndarray, relation: int, asked: np.ndarray, questions: Questions
-) -> None:
-    pairs = facts.pairs[facts.by_relation[[relation]].indices]
-    pairs = pairs[(pairs != EMPTY).all(axis=1)]
-    if not len(pairs):  # a unary relation
-        scores[asked] = -np.inf
-    row_of = np.full(len(facts.entities), -1)
-    row_of[questions.given[asked]] = asked
-    rows, answers = row_of[pairs[:, 1 - questions.open_slot]], pairs[:, questions.open_slot]
-    scores[rows[rows >= 0], answers[rows >= 0]] = -np.inf
-    if not (pairs[:, 0] == pairs[:, 1]).any():
-        scores[asked, questions.given[asked]] = -np.inf

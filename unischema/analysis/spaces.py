@@ -22,13 +22,15 @@ from unischema.analysis.catalogue import (
     relation_labels,
     roles,
 )
+from unischema.analysis.shortcomings import has_learnt_nothing, what_would_work
+from unischema.errors import UnischemaError
 from unischema.facts.table import EMPTY, Facts
 from unischema.model.components.bilinear import Bilinear
 from unischema.model.components.entities import Entities
 from unischema.model.components.machine import Machine
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
-from unischema.model.part import Part, blocks
+from unischema.model.part import Part, blocks, evenly
 from unischema.model.pooling import Pooling, unit_rows
 
 What = Literal["relation", "pair", "entity"]
@@ -38,6 +40,7 @@ _FEWEST_CANDIDATES = 50
 _SAMPLE, _BLOCK = 512, 8_192
 _FLOATS_KEPT = 128_000_000
 _LINK_DIM = 128
+_LEAST_WEIGHT = 1e-6
 
 
 class View(NamedTuple):
@@ -53,6 +56,8 @@ class Space:
     support: np.ndarray
     """The number of facts of each item."""
     views: list[View]
+    advice: str
+    """What would work where the model knows nothing of an item."""
     _kept: dict[int, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -112,19 +117,19 @@ class Space:
     @cached_property
     def _centres(self) -> list[np.ndarray]:
         """What all items share says nothing of any two. A few items have no telling mean."""
-        return [raw.sum(axis=0) / (len(raw) + 10) for raw in self._raw(_spread(len(self)))]
+        return [raw.sum(axis=0) / (len(raw) + 10) for raw in self._raw(evenly(len(self), _SAMPLE))]
 
 
 @once_per
 def space_of(model: Model, what: What) -> Space:
-    facts = model.facts
+    facts, advice = model.facts, what_would_work(model)
     if what == "relation":
         views = [View(rows.__getitem__, weight) for _, rows, weight in _relation_sides(model)]
-        return Space(facts, what, facts.support, views)
+        return Space(facts, what, facts.support, views, advice)
     if what == "pair":
         views = [View(partial(_of_pairs, p, rows), w) for p, rows, w in _relation_sides(model)]
-        return Space(facts, what, pair_support(facts), views)
-    return Space(facts, what, entity_support(facts), _entity_views(model))
+        return Space(facts, what, pair_support(facts), views, advice)
+    return Space(facts, what, entity_support(facts), _entity_views(model), advice)
 
 
 @once_per
@@ -134,18 +139,26 @@ def _relation_sides(model: Model) -> list[tuple[Part | None, np.ndarray, float]]
     A part that has weights between relations instead of vectors is given as None.
     """
     facts = model.facts
-    pairs, relations = Pairs.of_rows(facts, _spread(facts.n_pairs)), _spread(len(facts.relations))
+    pairs, relations = (
+        Pairs.of_rows(facts, evenly(facts.n_pairs, _SAMPLE)),
+        evenly(len(facts.relations), _SAMPLE),
+    )
     sides: list[tuple[Part | None, np.ndarray, float]] = []
     for part in model.parts:
-        weight = float(part.grid(pairs, relations).std(axis=1).mean()) + 1e-9
+        if (weight := float(part.grid(pairs, relations).std(axis=1).mean())) < _LEAST_WEIGHT:
+            continue  # it learnt nothing, and its vectors are as they were drawn
         if sparse.issparse(part.rows):
             sides.append((None, _factorized(part.rows[:, : len(facts.relations)]), weight))
         elif not isinstance(part, Machine):
             sides.append((part, part.rows, weight))
         elif part.rows.shape[1] > 2:  # the last two columns hold biases
             sides.append((part, part.rows[:, :-2], weight))
-    # The linear model has no vectors at all, which leaves the facts themselves.
-    return sides or [(None, _factorized(facts.by_relation @ facts.matrix), 1.0)]
+    if model.settings.dim == 0:  # the linear model has no vectors, which leaves the facts
+        return [(None, _factorized(facts.by_relation @ facts.matrix), 1.0)]
+    if not sides or has_learnt_nothing(model):
+        advice = what_would_work(model)
+        raise UnischemaError(f"The model could learn nothing, so it has no neighbours. {advice}")
+    return sides
 
 
 def _factorized(links: sparse.csr_array) -> np.ndarray:
@@ -184,10 +197,6 @@ def _pooled(facts: Facts, part: Pooling, ids: np.ndarray) -> np.ndarray:
     entities = np.full((len(ids), facts.arity), EMPTY, np.int32)
     entities[:, 0] = ids
     return part.inputs(Pairs.of_entities(facts, entities), 0) @ part.vectors
-
-
-def _spread(count: int) -> np.ndarray:
-    return np.linspace(0, count - 1, min(count, _SAMPLE)).astype(int)
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -59,7 +59,7 @@ def suspects(
     real, decoys = [], []
     for fold in range(FOLDS):
         hidden = folds == fold
-        training = facts.with_cells(rows[~hidden], relations[~hidden])
+        training = facts.without(hidden)
         model = train(training, settings, watch=_of_fold(watch, fold))
         usual = _usual_scores(model, random)
         asked = facts.pairs[rows[hidden]], relations[hidden]
@@ -76,7 +76,7 @@ def suspects(
 
 
 def _quick(settings: Settings, facts: Facts) -> Settings:
-    suitable = "".join(c for c in ("PKRC" if facts.is_graph else "PWK") if not obstacle(c, facts))
+    suitable = "".join(c for c in "PWK" + "RC" * facts.is_graph if not obstacle(c, facts))
     return replace(settings, components=settings.components or suitable, holdout=0.0, repeats=1)
 
 

@@ -158,6 +158,13 @@ def _predict(parser: argparse.ArgumentParser) -> None:
         help="per relation; 0 for all. By default all that reach a threshold, and otherwise 1,000, "
         "or 10 of a pattern that --relation does not name",
     )
+    add("--judgments", metavar="FILE", help="verdicts that correct the list at once, and leave it")
+    add(
+        "--completeness",
+        type=float,
+        metavar="C",
+        help="the share of true facts that the KB records; by default it is estimated",
+    )
     add("--evidence", action="store_true", help="add each pair's observed facts and sentences")
 
 

@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from unischema.archive import is_archive
 from unischema.cli.output import SCREENFUL, print_parts, print_table, progress_bar, report
 from unischema.errors import UnischemaError
@@ -55,6 +57,8 @@ def train(
     search: float | None,
     **overrides: Any,
 ) -> None:
+    from unischema.analysis import shortcomings
+    from unischema.analysis.estimates import basis
     from unischema.api import described
     from unischema.training.train import train as fit
 
@@ -64,6 +68,8 @@ def train(
         raise UnischemaError(f"--search is {search:g}. Give a number of seconds above 0.")
     judged = None if judgments is None else reading.read_judgments(judgments)
     table, read = _load(files, columns)
+    if judged is not None:
+        read += shortcomings.of_names(table, judged, "the judgments")
     if attributes is not None:
         table = described(table, attributes, settings)
     if search is not None:
@@ -78,22 +84,47 @@ def train(
     save_model(model, output)
     if model.validation:
         report(model.validation.protocol, *model.validation.summary())
-    if not model.calibration:
-        report(model.why_uncalibrated)
+    report(*shortcomings.of_model(model))
+    if model.calibration:
+        report(basis(model))
+    report(*model.why_no_probability(np.arange(len(model.facts.relations))))
     report(f"Saved a model of the components {model.settings.components} as {output}.")
 
 
-def predict(model: str, candidates: str | None, evidence: bool, **selection: Any) -> None:
+def predict(
+    model: str,
+    candidates: str | None,
+    judgments: str | None,
+    completeness: float | None,
+    evidence: bool,
+    **selection: Any,
+) -> None:
+    from unischema.analysis import shortcomings
+    from unischema.analysis.estimates import basis
     from unischema.analysis.predictions import rank
+    from unischema.analysis.typed_patterns import summary
+    from unischema.training.judged import adapt, with_completeness
 
     trained = load_model(model)
     asked = None if candidates is None else reading.read_candidates(candidates)
-    ranking = rank(trained, candidates=asked, **selection)
-    report(*ranking.notes)
+    if completeness is not None:
+        trained = with_completeness(trained, completeness)
+    notes = []
+    if judgments is not None:
+        judged = reading.read_judgments(judgments)
+        notes = shortcomings.of_names(trained.facts, judged, "the judgments")
+        trained = adapt(trained, judged)
+    ranking = rank(trained, candidates=asked, unjudged=judgments is not None, **selection)
+    report(*notes, *ranking.notes, *ranking.unrated)
     if len(new := ranking.new_entities):
         report(f"Names that training never saw: {len(new):,}, such as {new[0]!r}.")
-    if not trained.calibration:
-        report(trained.why_uncalibrated)
+    if asked is not None and "pattern" in asked:
+        report(*summary(trained, asked["pattern"]))
+    if ranking.probabilities is not None:
+        if selection["threshold"] is not None and len(ranking):
+            kept = ranking.at_threshold(selection["threshold"])
+            report(f"{kept.kept:,} kept: {kept.sentence()}.")
+        report(basis(trained))
     if sys.stdout.isatty() and selection["top"] is None and len(ranking) > SCREENFUL:
         report(
             f"The best {SCREENFUL} of {len(ranking):,}. For more, give --top or write to a file."

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from unischema.errors import UnischemaError
 from unischema.facts.reading import clean_name
 from unischema.facts.summary import facts_per_entity, facts_per_pair, facts_per_relation
-from unischema.facts.table import EMPTY, KB, TEXT, Facts, arguments_in
+from unischema.facts.table import ANY_RELATION, EMPTY, KB, TEXT, Facts, arguments_in
 
 # Signs that tell names apart stay: C, C# and C++; 3.10 and 31.0; -5 and 5; 5% and 5.
 _NOISE = r"(\pN[.,:/\-]\pN)|(^-\pN)|([#%])|[\pP\pZ\p{Cf}]"
@@ -128,9 +128,11 @@ def _carried_over(old: Facts, new: Facts) -> dict[str, pd.DataFrame]:
             rows = slots[table["pair"]]
             fits = (rows[:, new.arity :] == EMPTY).all(axis=1)
             ids["pair"] = np.where(fits, new.find_pairs(rows), -1)
-        if "relation" in table:
-            ids["relation"] = _positions(new.relations, old.relations)[table["relation"]]
         there = np.all([column >= 0 for column in ids.values()], axis=0)
+        if "relation" in table:
+            relations = np.r_[_positions(new.relations, old.relations), ANY_RELATION]
+            ids["relation"] = relations[table["relation"]]
+            there &= (ids["relation"] >= 0) | (table["relation"] == ANY_RELATION)
         return table.assign(**{name: column.astype(np.int32) for name, column in ids.items()})[
             there
         ]

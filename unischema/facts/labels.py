@@ -5,6 +5,8 @@ from collections import defaultdict
 
 import pandas as pd
 
+from unischema.facts.table import Facts
+
 _PATH = re.compile(r"path#[^|]*\|(.+)\|[^|]*?(:INV)?")
 _STEP = re.compile(r"(<-|->)([\w:]+)\1")
 _FREEBASE = "REL$/"
@@ -73,6 +75,26 @@ def labels(names: pd.Index) -> pd.Index:
             taken.add(noted)
             shown[position] = noted
     return pd.Index(shown, dtype="str")
+
+
+def with_exact_relations(frame: pd.DataFrame, facts: Facts) -> pd.DataFrame:
+    """People who type judgments name relations by the labels that they see."""
+    names = frame["relation"]
+    if (facts.find_relations(names) >= 0).all():
+        return frame
+    exact = pd.Series(facts.relations, labels(facts.relations))
+    return frame.assign(relation=names.map(exact).fillna(names).astype("str"))
+
+
+def mirrored(names: pd.Index) -> pd.Index:
+    """The pattern that each one's sentence gives to the reversed pair.
+
+    >>> mirrored(pd.Index(["X hired Y", "path#a|->b->|c:INV", "path#a|->b->|c"])).tolist()
+    ['Y hired X', 'path#a|->b->|c', 'path#a|->b->|c:INV']
+    """
+    swapped = names.str.replace(r"\bX\b", "\t", regex=True).str.replace(r"\bY\b", "X", regex=True)
+    inverse = names.str.removesuffix(":INV").where(names.str.endswith(":INV"), names + ":INV")
+    return inverse.where(names.str.startswith("path#"), swapped.str.replace("\t", "Y"))
 
 
 def _plainness(name: str, text: str) -> tuple[bool, bool, int, str]:

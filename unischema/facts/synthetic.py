@@ -50,7 +50,7 @@ class World:
         """Whether each row of `subject relation object` holds. Unknown names make it false."""
         slots = [self.facts.entities.get_indexer(pd.Index(frame[s])) for s in ("subject", "object")]
         pairs = self.facts.find_pairs(np.column_stack(slots))
-        relations = self.facts.relations.get_indexer(pd.Index(frame["relation"]))
+        relations = self.facts.find_relations(frame["relation"])
         holds = self.pair_ties[pairs] & self.relation_ties[relations] != 0
         return holds & (pairs >= 0) & (relations >= 0)
 

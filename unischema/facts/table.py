@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,10 @@ from unischema.errors import UnischemaError
 from unischema.facts.indexing import EMPTY, distinct_rows, encode
 
 KB, TEXT = "kb", "text"
+ANY_RELATION = -1
+"""In `context`: the row may have come with any fact of its pair."""
+_LEAST_GRAPH = 300
+"""The fewest KB facts without text of which a tenth is enough to validate on."""
 
 EVIDENCE_COLUMNS = {
     "sentence": "str",
@@ -35,6 +39,11 @@ def argument_columns(arity: int) -> list[str]:
 def arguments_in(frame: pd.DataFrame) -> list[str]:
     """The slots that `frame` has columns for."""
     return [name for name in argument_columns(frame.shape[1] + 2) if name in frame.columns]
+
+
+def fact_columns(frame: pd.DataFrame) -> list[str]:
+    """`subject`, `relation`, `object`, ...: the columns that name the facts of `frame`."""
+    return ["subject", "relation", *arguments_in(frame)[1:]]
 
 
 def _table(**columns: str) -> pd.DataFrame:
@@ -66,8 +75,10 @@ class Facts:
         default_factory=lambda: _table(pair="int32", relation="int32", **EVIDENCE_COLUMNS)
     )
     """The sentences behind facts: `pair` and `relation` ids with `EVIDENCE_COLUMNS`, by pair."""
-    context: pd.DataFrame = field(default_factory=lambda: _table(pair="int32", feature="str"))
-    """What the user's extra columns say of each pair, as `column=value`."""
+    context: pd.DataFrame = field(
+        default_factory=lambda: _table(pair="int32", relation="int32", feature="str")
+    )
+    """What the user's extra columns say of each fact, as `column=value`."""
     attributes: pd.DataFrame = field(default_factory=lambda: _table(entity="int32", feature="str"))
     """What the user knows of each entity, such as `type=city`."""
     aliases: pd.DataFrame = field(default_factory=lambda: _table(entity="int32", alias="str"))
@@ -105,18 +116,44 @@ class Facts:
         if "sentence" in frame:
             facts = replace(facts, evidence=_evidence(frame, rows, columns))
         if context:
-            facts = replace(facts, context=_features(frame[list(context)], "pair", rows))
+            features = _features(frame[list(context)], pair=rows, relation=columns)
+            facts = replace(facts, context=features)
         return facts
 
     def with_attributes(self, table: pd.DataFrame) -> Self:
         """With a table of entity attributes: a column `entity`, and one column per attribute."""
         ids = self.entities.get_indexer(pd.Index(table["entity"]))
         known = table.drop(columns="entity")[ids >= 0]
-        return replace(self, attributes=_features(known, "entity", ids[ids >= 0]))
+        return replace(self, attributes=_features(known, entity=ids[ids >= 0]))
 
     def with_cells(self, pairs: np.ndarray, relations: np.ndarray) -> Self:
         """The same names and pairs, with only these cells observed."""
         return replace(self, matrix=ones_at(pairs, relations, self.matrix.shape))
+
+    def without(self, hidden: np.ndarray) -> Self:
+        """As if the `hidden` of the `cells` had never been read. Entities and relations keep ids.
+
+        A row that is left empty goes, and so does a hidden fact's context: both would give it away.
+        """
+        rows, relations = self.cells
+        left = self.with_cells(rows[~hidden], relations[~hidden])
+        kept = np.diff(left.matrix.indptr) > 0
+        new_row = np.cumsum(kept, dtype=np.int32) - 1
+
+        def remaining(table: pd.DataFrame) -> pd.DataFrame:
+            pairs, owners = table["pair"].to_numpy(), table["relation"].to_numpy()
+            stays = kept[pairs] & ~np.isin(pairs, rows[hidden])
+            if (own := owners != ANY_RELATION).any():
+                stays[own] = left.matrix[pairs[own], owners[own]] > 0
+            return table.assign(pair=new_row[pairs])[stays]
+
+        return replace(
+            self,
+            pairs=self.pairs[kept],
+            matrix=left.matrix[kept],
+            evidence=remaining(self.evidence),
+            context=remaining(self.context),
+        )
 
     def __len__(self) -> int:
         return int(self.matrix.nnz)
@@ -150,9 +187,41 @@ class Facts:
         return self.matrix @ self.is_kb.astype(np.float32)
 
     @cached_property
+    def has_text(self) -> np.ndarray:
+        """bool (pairs,): whether each pair has a pattern."""
+        return np.diff(self.matrix.indptr) > self.kb_counts
+
+    @cached_property
+    def graph_share(self) -> float:
+        """The share of the facts that are binary KB facts of pairs without text."""
+        return float(self.kb_counts[~self.has_text].sum()) / len(self) * (self.arity == 2)
+
+    @property
     def is_graph(self) -> bool:
-        """Binary facts with next to no text: the pairs worth predicting then have no row."""
-        return self.arity == 2 and bool(self.support[~self.is_kb].sum() < 0.05 * len(self))
+        """Whether most facts are of that kind."""
+        return self.graph_share > 0.5
+
+    @property
+    def has_graph(self) -> bool:
+        """Whether enough are to learn from. Pairs without a row are then worth predicting."""
+        return self.is_graph or self.graph_share * len(self) >= _LEAST_GRAPH
+
+    @cached_property
+    def is_loop(self) -> np.ndarray:
+        """bool (pairs,): whether subject and object are one entity."""
+        return self.pairs[:, 0] == self.pairs[:, -1]
+
+    @cached_property
+    def turned_pairs(self) -> np.ndarray:
+        """The entity ids of the pairs that the table has only the other way round."""
+        entities = turned(self.pairs)
+        return entities[(self.find_pairs(entities) < 0) & (entities[:, 0] != EMPTY)]
+
+    @cached_property
+    def linked(self) -> sparse.csr_array:
+        """(entities, entities) 1 for every two that share a pair, either way round."""
+        first, second = self.pairs[(self.pairs[:, :2] != EMPTY).all(axis=1), :2].T
+        return ones_at(np.r_[first, second], np.r_[second, first], (len(self.entities),) * 2)
 
     def fits(self, relations: np.ndarray, entities: np.ndarray) -> np.ndarray | None:
         """(relations, pairs) whether each relation takes that many entities; None if all do."""
@@ -182,6 +251,10 @@ class Facts:
         for ids in (self.is_kb, self.pairs, self.matrix.indptr, self.matrix.indices):
             digest.update(np.ascontiguousarray(ids, "<i4").data)
         return digest.hexdigest()
+
+    def find_relations(self, names: Any) -> np.ndarray:
+        """The id of each of these exact names, or -1 where there is none."""
+        return self.relations.get_indexer(pd.Index(names, dtype="str"))
 
     def find_pairs(self, entities: np.ndarray) -> np.ndarray:
         """The pair id of each row of entity ids (n, arity), or -1 where there is none."""
@@ -229,6 +302,8 @@ class Facts:
     @classmethod
     def from_stored(cls, stored: Stored) -> Self:
         facts = cls(**stored)
+        if "relation" not in facts.context:  # format 1 kept context by pair
+            facts.context.insert(1, "relation", np.int32(ANY_RELATION))
         if (
             facts.matrix.shape != (facts.n_pairs, len(facts.relations))
             or facts.is_kb.shape != facts.relations.shape
@@ -248,6 +323,11 @@ def names_frame(entities: pd.Index, ids: np.ndarray) -> pd.DataFrame:
     return frame if "object" in frame else frame.assign(object="")
 
 
+def turned(entities: np.ndarray) -> np.ndarray:
+    """Rows of entity ids with their subject and object exchanged."""
+    return np.hstack([entities[:, 1::-1], entities[:, 2:]])
+
+
 def ones_at(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...]) -> sparse.csr_array:
     """A float32 0/1 matrix with sorted int32 indices; a repeated cell counts once."""
     cells = (np.asarray(rows, np.int32), np.asarray(columns, np.int32))
@@ -265,10 +345,11 @@ def _evidence(frame: pd.DataFrame, rows: np.ndarray, columns: np.ndarray) -> pd.
     return table.sort_values(["pair", "relation"], kind="stable", ignore_index=True)
 
 
-def _features(table: pd.DataFrame, owner: str, ids: np.ndarray) -> pd.DataFrame:
-    """The filled cells of `table` as distinct rows of an owner's id and `column=value`."""
-    long = table.astype("str").set_axis(ids).melt(ignore_index=False).dropna()
+def _features(table: pd.DataFrame, **owners: np.ndarray) -> pd.DataFrame:
+    """The filled cells of `table` as distinct rows of their owners' ids and `column=value`."""
+    long = table.astype("str").reset_index(drop=True).melt(ignore_index=False).dropna()
     long = long[long["value"] != ""]
     features = (long["variable"].astype("str") + "=" + long["value"].astype("str")).array
-    found = pd.DataFrame({owner: long.index.to_numpy(np.int32), "feature": features})
-    return found.drop_duplicates().sort_values([owner, "feature"], ignore_index=True)
+    ids = {name: np.asarray(some, np.int32)[long.index] for name, some in owners.items()}
+    found = pd.DataFrame(ids | {"feature": features})
+    return found.drop_duplicates().sort_values([*owners, "feature"], ignore_index=True)

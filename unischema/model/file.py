@@ -4,16 +4,23 @@ from dataclasses import fields
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from unischema import archive
 from unischema.archive import Stored
 from unischema.facts.table import Facts
 from unischema.model.calibration import Calibration
+from unischema.model.coverage import GROUPS, USUAL
 from unischema.model.model import Model
 from unischema.model.registry import part_class
 from unischema.model.settings import Settings
 from unischema.model.validation import Validation
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_FORMAT_1 = (
+    "This model gives scores but no probabilities, because it was saved by release 0.1.0, whose "
+    "probabilities were wrong. Train it again to get them."
+)
 
 
 def save_model(model: Model, path: str | Path) -> None:
@@ -25,7 +32,10 @@ def save_model(model: Model, path: str | Path) -> None:
             str(i): {"class": type(part).__name__, "fields": _fields(part)}
             for i, part in enumerate(model.parts)
         },
+        "graph_weights": model.graph_weights,
         "calibration": _fields(model.calibration),
+        "uncorrected": _fields(model.uncorrected),
+        "why_uncalibrated": model.why_uncalibrated,
         "validation": _fields(model.validation),
         "history": model.history,
         "judged": model.judged,
@@ -44,18 +54,51 @@ def _fields(value: Any) -> Stored | None:
 
 
 def _build(stored: Stored) -> Model:
+    facts = Facts.from_stored(stored["facts"])
+    if "graph_weights" not in stored:
+        stored = _from_format_1(stored, facts)
+    calibrations = {
+        name: stored[name] and Calibration(**stored[name])
+        for name in ("calibration", "uncorrected")
+    }
     model = Model(
-        facts=Facts.from_stored(stored["facts"]),
+        facts=facts,
         settings=Settings(**stored["settings"]),
         parts=tuple(part_class(p["class"])(**p["fields"]) for p in stored["parts"].values()),
-        calibration=stored["calibration"] and Calibration(**stored["calibration"]),
+        graph_weights=stored["graph_weights"],
+        why_uncalibrated=stored["why_uncalibrated"],
         validation=stored["validation"] and Validation(**stored["validation"]),
         history=stored["history"],
         judged=stored["judged"],
+        **calibrations,
     )
     sizes = {part.rows.shape[0] for part in model.parts}
-    if model.calibration:
-        sizes |= {len(values) for values in vars(model.calibration).values()}
-    if sizes != {len(model.facts.relations)}:
+    for calibration in filter(None, calibrations.values()):
+        sizes |= {len(calibration.offset), len(calibration.missing)}
+        sizes.add(calibration.group_bias.size / len(GROUPS))
+    if sizes != {len(facts.relations)}:
         raise ValueError("the parameters do not fit the facts")
     return model
+
+
+def _from_format_1(stored: Stored, facts: Facts) -> Stored:
+    """Scores stay as they were. The probabilities cannot be corrected without the training."""
+    was_graph = facts.arity == 2 and facts.support[~facts.is_kb].sum() < 0.05 * len(facts)
+    if validation := stored["validation"]:
+        table, ranking = validation["per_relation"], validation["ranking"]
+        kinds = facts.kinds[facts.find_relations(ranking["relation"])]
+        validation = validation | {
+            "per_relation": table.assign(chance=np.nan),
+            "ranking": ranking.assign(probability=np.nan, kind=kinds),
+            "chance_ranks": {},
+        }
+    judged = stored["judged"]
+    return {
+        **stored,
+        "graph_weights": np.ones(len(stored["parts"]), np.float32) if was_graph else None,
+        "calibration": None,
+        "uncorrected": None,
+        "why_uncalibrated": _FORMAT_1,
+        "validation": validation,
+        "judged": judged.assign(drawn="", score=np.nan, group=USUAL) if len(judged) else judged,
+    }

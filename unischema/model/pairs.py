@@ -9,7 +9,15 @@ import pandas as pd
 from scipy import sparse
 
 from unischema.errors import UnischemaError
-from unischema.facts.table import EMPTY, Facts, argument_columns, arguments_in, names_frame, ones_at
+from unischema.facts.table import (
+    EMPTY,
+    Facts,
+    argument_columns,
+    arguments_in,
+    names_frame,
+    ones_at,
+    turned,
+)
 
 
 def _no_names() -> pd.Index:
@@ -32,18 +40,22 @@ class Pairs:
     """(n, relations + new patterns) what is observed for each pair."""
     edited: np.ndarray
     """(n,) whether the user added or removed observed facts since training."""
+    is_new: np.ndarray
+    """(n,) whether the pair, or text about it, came after the facts were loaded."""
     new_entities: pd.Index = field(default_factory=_no_names)
     new_patterns: pd.Index = field(default_factory=_no_names)
 
     @classmethod
     def of_rows(cls, facts: Facts, rows: np.ndarray) -> Self:
-        return cls(facts, facts.pairs[rows], rows, facts.matrix[rows], np.zeros(len(rows), bool))
+        neither = np.zeros(len(rows), bool)
+        return cls(facts, facts.pairs[rows], rows, facts.matrix[rows], neither, neither)
 
     @classmethod
     def of_entities(cls, facts: Facts, entities: np.ndarray) -> Self:
         """Pairs given by entity ids (n, arity), whether or not the table has a row for them."""
         rows = facts.find_pairs(entities)
-        return cls(facts, entities, rows, rows_of(facts.matrix, rows), np.zeros(len(rows), bool))
+        observed = rows_of(facts.matrix, rows)
+        return cls(facts, entities, rows, observed, np.zeros(len(rows), bool), rows < 0)
 
     @classmethod
     def of_names(cls, facts: Facts, frame: pd.DataFrame) -> Self:
@@ -69,7 +81,14 @@ class Pairs:
             rows=self.rows[which],
             observed=self.observed[which],
             edited=self.edited[which],
+            is_new=self.is_new[which],
         )
+
+    def with_text(self, positions: np.ndarray, patterns: pd.Index) -> Self:
+        """`adding` patterns that the user read in new text."""
+        is_new = self.is_new.copy()
+        is_new[positions] = True
+        return replace(self.adding(positions, patterns), is_new=is_new)
 
     def adding(self, positions: np.ndarray, patterns: pd.Index) -> Self:
         """With `patterns[i]`, known or new, also observed for the pair at `positions[i]`."""
@@ -111,11 +130,11 @@ class Pairs:
         is_text = np.r_[~self.facts.is_kb, np.ones(len(self.new_patterns), bool)]
         return _keeping(self.observed, is_text[self.observed.indices])
 
-    def covered(self, relations: np.ndarray | None = None) -> np.ndarray:
-        """(n,) whether the KB has a fact about pair i, and is silent on any `relations[i]`."""
-        counts = np.diff(self.observed.indptr)
-        silent = relations is None or np.diff(self.hiding(relations).observed.indptr) == counts
-        return (counts > np.diff(self.patterns.indptr)) & silent
+    @property
+    def reverse_rows(self) -> np.ndarray:
+        """(n,) the row of each reversed pair, or -1. (x, x) is not its own reverse."""
+        rows = self.facts.find_pairs(turned(self.entities))
+        return np.where(rows == self.rows, -1, rows)
 
     @property
     def clues(self) -> sparse.csr_array:
@@ -139,6 +158,18 @@ class Pairs:
         entities = self.facts.entities
         everyone = entities.append(self.new_entities) if len(self.new_entities) else entities
         return names_frame(everyone, self.entities)
+
+
+def cell_positions(facts: Facts, frame: pd.DataFrame) -> np.ndarray:
+    """Where `facts.cells` has each fact of `frame`, or -1 if it is not observed."""
+    rows = Pairs.of_names(facts, frame).rows
+    relations = facts.find_relations(frame["relation"])
+    positions, known = np.full(len(frame), -1), np.flatnonzero((rows >= 0) & (relations >= 0))
+    found = facts.matrix[rows[known]]
+    at = np.flatnonzero(found.indices == np.repeat(relations[known], np.diff(found.indptr)))
+    owners = np.searchsorted(found.indptr, at, "right") - 1
+    positions[known[owners]] = facts.matrix.indptr[rows[known[owners]]] + at - found.indptr[owners]
+    return positions
 
 
 def rows_of(table: np.ndarray | sparse.csr_array, ids: np.ndarray) -> Any:

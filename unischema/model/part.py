@@ -1,5 +1,6 @@
 """What every trained component is: a row per relation, times a feature vector per pair."""
 
+import copy
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
@@ -7,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from unischema.facts.table import EMPTY, Facts, ones_at
+from unischema.facts.table import EMPTY, Facts
 from unischema.model.pairs import Pairs
 
 Matrix = Any
@@ -40,6 +41,12 @@ class Questions(NamedTuple):
         entities[:, self.open_slot] = self.candidates[answers]
         return entities
 
+    def mentioned(self, facts: Facts) -> tuple[np.ndarray, np.ndarray, Pairs]:
+        """The questions and answers that share a pair of the table, either way round."""
+        asked, answered = facts.linked[self.given][:, self.candidates].nonzero()
+        entities = self.entities(asked, answered, facts.arity)
+        return asked, answered, Pairs.of_entities(facts, entities)
+
 
 @dataclass(frozen=True, eq=False)
 class Part(ABC):
@@ -63,6 +70,12 @@ class Part(ABC):
 
     def scaled(self, weight: float) -> Self:
         return replace(self, rows=self.rows * np.float32(weight))
+
+    def with_rows(self, rows: Matrix) -> Self:
+        """A copy that keeps whatever has been worked out from its other fields."""
+        part = copy.copy(self)
+        object.__setattr__(part, "rows", rows)
+        return part
 
     def adjustable(self) -> np.ndarray | bool:
         """The columns of `rows` that may differ between relations."""
@@ -99,10 +112,7 @@ class Part(ABC):
         distinct, position = np.unique(relations, return_inverse=True)
         scores = (self.grid(alone[1], distinct) - self.grid(alone[2], distinct))[position]
         scores += self.cells(alone[0], relations)[:, None] + self.interaction(*alone[:2])
-        first, second = facts.pairs[(facts.pairs[:, :2] != EMPTY).all(axis=1), :2].T
-        linked = ones_at(np.r_[first, second], np.r_[second, first], (len(facts.entities),) * 2)
-        asked, answered = linked[given][:, candidates].nonzero()
-        mentioned = Pairs.of_entities(facts, questions.entities(asked, answered, facts.arity))
+        asked, answered, mentioned = questions.mentioned(facts)
         scores[asked, answered] = self.cells(mentioned, relations[asked])
         return scores
 
@@ -120,6 +130,11 @@ def product(rows: Matrix, features: Matrix) -> np.ndarray:
 
 def blocks(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def evenly(length: int, most: int) -> np.ndarray:
+    """A sample of positions, spread over all of them."""
+    return np.linspace(0, length - 1, min(length, most)).astype(int)
 
 
 def _alone(ids: np.ndarray, slot: int, arity: int) -> np.ndarray:

@@ -33,6 +33,8 @@ class Pooling(Part):
     How many patterns a pair has tells how it got into the table, not what is true of it: tables
     often keep a pair with one pattern only if the KB knows it.
     """
+    by_name: ClassVar[bool] = True
+    """Whether `prepare` reads names alone, so that it may see the facts that are held out."""
     dim: ClassVar[int] = 32
     epochs: ClassVar[int] = 3
     """What a table of the paper's size needs. A small one gets more, and a huge one fewer."""
@@ -41,7 +43,7 @@ class Pooling(Part):
 
     @classmethod
     def prepare(cls, facts: Facts, settings: Settings, watch: Watcher) -> dict[str, Any]:
-        """The fields that follow from the names alone, such as a vocabulary."""
+        """The fields that need no training, such as a vocabulary."""
         return {}
 
     @classmethod

@@ -56,6 +56,14 @@ class Settings:
         low=0.0,
         high=0.5,
     )
+    completeness: float | None = _setting(
+        None,
+        "Completeness",
+        "The share of true facts that the KB records. By default, held-out facts estimate it.",
+        float,
+        low=0.001,
+        high=1.0,
+    )
     seed: int = _setting(
         0, "Seed", "The same seed and threads give the same model.", int, low=0, high=2**32 - 1
     )

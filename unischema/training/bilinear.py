@@ -22,8 +22,8 @@ _RELATION_QUESTION = 0.25
 _STEPS_WANTED, _LEAST_EPOCHS, _MOST_EPOCHS = 700_000, 12, 80
 
 
-def epochs_for(facts: Facts) -> int:
-    return int(np.clip(_STEPS_WANTED // len(facts), _LEAST_EPOCHS, _MOST_EPOCHS))
+def epochs_for(facts: float) -> int:
+    return int(np.clip(_STEPS_WANTED // facts, _LEAST_EPOCHS, _MOST_EPOCHS))
 
 
 class _Vectors:
@@ -63,17 +63,27 @@ class _Rivals:
 
 class BilinearLearner(Learner):
     def __init__(
-        self, facts: Facts, settings: Settings, kind: type[Bilinear], dim: int, seed: int
+        self,
+        facts: Facts,
+        settings: Settings,
+        kind: type[Bilinear],
+        dim: int,
+        relations: np.ndarray,
+        seed: int,
     ) -> None:
+        """It learns the facts of these `relations`, and leaves all that is not in them at 0."""
         self.kind, self.penalty = kind, f32(_PENALTY * settings.shrinkage)
-        self.epochs = settings.epochs or epochs_for(facts)
+        self.epochs = settings.epochs or epochs_for(len(facts))
         self.random = random = np.random.default_rng(seed)
-        rows, relations = facts.cells
-        triples = np.column_stack([facts.pairs[rows, 0], relations, facts.pairs[rows, 1]])
-        self.triples = triples[(triples != EMPTY).all(axis=1)]
-        self.entities = _Vectors(random_vectors(random, (len(facts.entities), dim), 0.01))
-        width = kind.for_relation(self.entities.values[:1], self.entities.values[:1]).shape[1]
-        self.relations = _Vectors(random_vectors(random, (len(facts.relations), width), 0.01))
+        rows, columns = facts.matrix[:, relations].nonzero()
+        binary = (facts.pairs[rows] != EMPTY).all(axis=1)
+        # An entity that was only ever a wrong answer would score high with any other such.
+        entities, slots = np.unique(facts.pairs[rows[binary], :2], return_inverse=True)
+        self.triples = np.column_stack([slots[:, 0], columns[binary], slots[:, 1]])
+        self.places = (relations, len(facts.relations)), (entities, len(facts.entities))
+        self.entities = _Vectors(random_vectors(random, (len(entities), dim), 0.01))
+        width = kind.for_relation(*np.zeros((2, 1, dim), np.float32)).shape[1]
+        self.relations = _Vectors(random_vectors(random, (len(relations), width), 0.01))
         self.tables = (self.entities, self.relations, self.entities)
         self.rivals = [
             _Rivals(ids, len(table.values))
@@ -90,7 +100,11 @@ class BilinearLearner(Learner):
             yield loss / batch.stop
 
     def parts(self) -> list[Part]:
-        return [self.kind(self.relations.values, self.entities.values)]
+        whole = []
+        for table, (ids, count) in zip((self.relations, self.entities), self.places, strict=True):
+            whole.append(np.zeros((count, table.values.shape[1]), np.float32))
+            whole[-1][ids] = table.values
+        return [self.kind(*whole)]
 
     def gradients(self, triples: np.ndarray) -> float:
         """Leave the batch's gradients pending in the tables, and return its loss."""

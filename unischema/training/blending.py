@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from unischema.training.cells import sample_cells
-from unischema.training.holdout import HoldOut, Scores
+from unischema.training.holdout import Scores
 
 _PULL, _PRIOR_FACTS = 0.3, 10
 """How strongly weights are drawn to their defaults.
@@ -17,20 +17,22 @@ _BEND = 0.2
 
 
 def weighted_sum(scores: list[Scores], weights: np.ndarray) -> Scores:
-    return [
-        sum(
-            (f * np.float32(w) for f, w in zip(panel[1:], weights[1:], strict=True)),
-            panel[0] * np.float32(weights[0]),
+    """Each panel's sum. They all have the panels of the first."""
+    (first, *others), factors = scores, weights.astype(np.float32)
+    return {
+        panel: sum(
+            (some[panel] * factor for some, factor in zip(others, factors[1:], strict=True)),
+            matrix * factors[0],
         )
-        for panel in zip(*scores, strict=True)
-    ]
+        for panel, matrix in first.items()
+    }
 
 
-def fit_weights(held: HoldOut, scores: list[Scores], defaults: np.ndarray) -> np.ndarray:
+def fit_weights(scores: list[Scores], defaults: np.ndarray) -> np.ndarray:
     """Positive weights under which each hidden fact is likeliest among its query's candidates."""
     if len(scores) == 1:
         return np.ones(1)
-    cells = sample_cells(held, weighted_sum(scores, defaults))
+    cells = sample_cells(weighted_sum(scores, defaults))
     x = np.column_stack([cells.of(some) for some in scores]) * defaults
     _, starts, query = np.unique(cells.query, return_index=True, return_inverse=True)
     # Each of a query's n facts counts 1/√n, between MAP and weighted MAP.

@@ -1,117 +1,169 @@
-"""Fitting probabilities when only true facts are known.
-
-A cell is true with chance q = σ(slope · θ + offset[r]), and a true cell is recorded with chance c,
-so held-out labels follow c · q (Elkan and Noto 2008). A KB records more of famous entities, so c
-has a logistic model of its own, on how well known the pair is. The probability is q.
-
-A relation's offset is a shared line in the log of its number of facts, plus a deviation of its own
-that is drawn to zero. So a relation with few held-out facts borrows from the rest.
-"""
+"""From held-out scores to a calibration, for the KB relations whose held-out facts allow one."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from unischema.facts.table import Facts
-from unischema.model.calibration import Calibration
+from unischema.facts.table import Facts, turned
+from unischema.metrics import above_chance
+from unischema.model.calibration import NO_PATTERNS, Calibration, damped
+from unischema.model.coverage import COVERED, GROUPS, TEXTLESS, TEXTLESS_COVERED
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
-from unischema.training.cells import Cells
+from unischema.model.part import evenly
+from unischema.model.validation import LEAST_FACTS
+from unischema.training.cells import sample_cells
+from unischema.training.holdout import LEAST_HIDDEN, Scores
+from unischema.training.positive_unlabelled import Line, fit_line
 
-LEAST_FACTS = 30
-_OFFSET_SPREAD = 0.7
-_RECORDED, _RECORDED_SPREAD = 0.4, 0.5
-"""The prior on c: its centre, and the spread of its coefficients."""
-_MISSED, _ALONE = 0.25, 0.05
-"""The facts that a KB is taken to miss for each one that it has, and how much a fact counts in
-that when it is its pair's only one."""
-_MOST_CELLS, _MOST_PAIRS = 1_000_000, 10_000
-
-
-def fit_calibration(facts: Facts, cells: Cells, scores: np.ndarray) -> Calibration | None:
-    """KB relations and patterns get a fit each, if they can. None if too few facts were hidden."""
-    usable = cells.query_weight > 0
-    if not _is_enough(cells, usable):
-        return None
-    slope, offset, discount = np.zeros((3, len(facts.relations)), np.float32)
-    for kind in np.unique(facts.is_kb):
-        own = usable & (facts.is_kb[cells.relation] == kind)
-        fitted = _fit(facts, cells, scores, own if _is_enough(cells, own) else usable)
-        which = facts.is_kb == kind
-        slope[which], offset[which] = fitted[0], fitted[1][which]
-    return Calibration(slope, offset, discount)
+_SIGNAL = 3.0
+"""Standard errors above chance. A random order gets there about once in a thousand times."""
+_MISSED_IF_COVERED = 0.1
+"""The facts that a KB misses of a pair that it covers, as a share of what it misses overall."""
+_MOST_MISSING = 2.5
+"""Past this many missing facts for each recorded one, a KB mostly lacks whole pairs."""
+_ROOM = 2.0
+"""A graph misses as much of such pairs as of others. This leaves a relation room for chance."""
+_ALONE = 0.05
+"""How much a fact counts in those when it is its pair's only one."""
+_MOST_CELLS, _MOST_PAIRS = 2_000_000, 20_000
 
 
-def _is_enough(cells: Cells, used: np.ndarray) -> bool:
-    return min(cells.true[used].sum(), (~cells.true[used]).sum()) >= LEAST_FACTS
+def no_probabilities(cause: str) -> str:
+    return f"This model gives scores but no probabilities, because {cause}."
 
 
-def _fit(
-    facts: Facts, cells: Cells, scores: np.ndarray, used: np.ndarray
-) -> tuple[float, np.ndarray]:
-    """The slope, and the offset of every relation."""
-    true, scores = cells.true[used], scores[used].astype(float)
-    weight = (cells.weight * cells.query_weight)[used]
-    weight /= weight[true].mean()  # the priors should weigh against the facts really seen
-    relations, position = np.unique(cells.relation[used], return_inverse=True)
-    size = np.log(facts.support + 1.0)
-    size -= size[cells.relation[used][true]].mean()
-    centre, spread, ones = scores[true].mean(), scores.std() or 1.0, np.ones(len(true))
-    x = np.column_stack([(scores - centre) / spread, size[relations][position], ones])
-    fame = np.column_stack([ones, x[:, 1], cells.fame[used] - cells.fame[used].mean(axis=0)])
+class Side(NamedTuple):
+    """What the held-out KB facts of pairs with text, or of those without, show."""
 
-    # The parameters: the line of q, the line of c, and each relation's deviation.
-    of_q, of_c, own = slice(3), slice(3, 3 + fame.shape[1]), slice(3 + fame.shape[1], None)
-    prior, firmness = np.zeros((2, own.start + len(relations)))
-    prior[0], prior[of_c.start] = 1.0, logit(_RECORDED)
-    firmness[of_q] = 0.01, 1, 0.01
-    firmness[of_c], firmness[own] = _RECORDED_SPREAD**-2, _OFFSET_SPREAD**-2
-    # Steps of like effect on the loss make the search several times shorter.
-    facts_behind = np.r_[np.full(own.start, true.sum() / 4), np.bincount(position, true * weight)]
-    scale = (facts_behind + 4) ** -0.5
+    each: np.ndarray
+    """(relations,) the number of hidden facts."""
+    line: Line | None
+    """None if they are very few, or rank no better than chance."""
+    at_chance: np.ndarray
+    """bool (relations,): those with enough hidden facts to show that they rank no better."""
 
-    def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:
-        p = prior + steps * scale
-        q, c = expit(x @ p[of_q] + p[own][position]), expit(fame @ p[of_c])
-        recorded = np.clip(c * q, 1e-30, 1 - 1e-12)
-        loss = -weight @ np.log(np.where(true, recorded, 1 - recorded))
-        error = weight * (recorded - true) / (1 - recorded)
-        by_q = error * (1 - q)
-        gradient = np.r_[by_q @ x, (error * (1 - c)) @ fame, np.bincount(position, by_q)]
-        return loss + firmness @ (p - prior) ** 2 / 2, (gradient + firmness * (p - prior)) * scale
+    @property
+    def hidden(self) -> int:
+        return int(self.each.sum())
 
-    # A slope above zero keeps the order of the scores.
-    bounds = [((0.01 - 1) / scale[0], None)] + [(None, None)] * (len(prior) - 1)
-    p = prior + scale * minimize(objective, 0 * prior, jac=True, bounds=bounds, tol=1e-5).x
-    slope = p[0] / spread
-    offset = p[2] + p[1] * size - slope * centre
-    offset[relations] += p[own]
-    return slope, offset
+    def within(self, completeness: float) -> "Side":
+        """With no more facts missing than a KB of this completeness allows."""
+        if (line := self.line) is None:
+            return self
+        shift = min(0, logit(line.completeness) - logit(completeness))
+        line = replace(line, offset=line.offset + shift, missing=line.missing * np.exp(shift))
+        return self._replace(line=line)
 
 
-def with_discounts(model: Model) -> Model:
-    """The model, doubting the facts that the KB lacks of pairs that it covers.
+def fit_side(facts: Facts, scores: Scores, known: np.ndarray) -> Side:
+    n = len(facts.relations)
+    lead, variance, hidden = np.zeros((3, n))
+    scores = {panel: some for panel, some in scores.items() if facts.is_kb[panel.relations].any()}
+    for panel, matrix in scores.items():
+        for q in np.flatnonzero(panel.true.any(axis=1) & facts.is_kb[panel.relations]):
+            relation, true = panel.relations[q], matrix[q, panel.true[q]]
+            some_lead, some_variance = above_chance(true, matrix[q, panel.other[q]])
+            lead[relation] += some_lead
+            variance[relation] += some_variance
+            hidden[relation] += len(true) / len(scores)  # a graph's two panels share their facts
+    at_chance = (hidden >= LEAST_FACTS) & (lead <= _SIGNAL * np.sqrt(variance))
+    count, line = int(hidden.sum()), None
+    if (
+        count >= LEAST_HIDDEN
+        and lead[~at_chance].sum() > _SIGNAL * variance[~at_chance].sum() ** 0.5
+    ):
+        cells = sample_cells(scores)
+        used = (cells.query_weight > 0) & (facts.is_kb & ~at_chance)[cells.relation]
+        if min((used & cells.true).sum(), (used & ~cells.true).sum()) >= LEAST_HIDDEN:
+            line = fit_line(facts, cells, cells.of(scores), used, known)
+    return Side(hidden, line, at_chance if line else hidden >= LEAST_HIDDEN)
 
-    A KB that covers a pair has most of its facts. So a relation is discounted until the facts
-    expected to be missing are `_MISSED` times those that it has beside another KB fact.
+
+def without_text(facts: Facts) -> np.ndarray:
+    """(relations,) the log of the chance that one of its facts has no text."""
+    return np.log((facts.by_relation @ ~facts.has_text + 0.1) / (facts.support + 0.1))
+
+
+def why_none(facts: Facts, sides: list[Side]) -> str:
+    """Why these held-out facts give no calibration, or nothing if they do."""
+    if not facts.is_kb.any():
+        return NO_PATTERNS
+    if (hidden := sum(side.hidden for side in sides)) < LEAST_FACTS:
+        return no_probabilities(
+            f"too few KB facts could be held out: {hidden}, where it takes {LEAST_FACTS}"
+        )
+    if sum(side.hidden for side in sides if side.line) < LEAST_FACTS:
+        return no_probabilities("its held-out KB facts ranked no better than chance")
+    return ""
+
+
+def calibration_of(facts: Facts, sides: list[Side]) -> Calibration:
+    """That of the first side with a line. The biases of pairs without text bring in the second.
+
+    Their scores must then be multiplied by the ratio of the two slopes.
     """
-    facts, calibration = model.facts, model.calibration
-    rows, kb = np.flatnonzero(facts.kb_counts), np.flatnonzero(facts.is_kb)
-    if calibration is None or facts.is_graph or not len(rows):
-        return model
-    beside = facts.by_relation[kb] @ (facts.kb_counts > 1)
-    sample = rows[:: -(-len(rows) * len(kb) // _MOST_CELLS)]
-    sample = sample[:: -(-len(sample) // _MOST_PAIRS)]
-    expected = _MISSED * (beside + 1 + _ALONE * facts.support[kb]) * len(sample) / len(rows)
-    pairs = Pairs.of_rows(facts, sample)
-    log_odds = calibration.log_odds(model.grid(model.features(pairs), kb), kb[:, None])
-    log_odds[pairs.known[:, kb].T.nonzero()] = -np.inf
-    loss = np.zeros(len(kb))
+    first, *_ = lines = [side.line for side in sides if side.line]
+    bias = np.zeros((len(facts.relations), len(GROUPS)), np.float32)
+    if graph := sides[1].line:
+        bias[:, TEXTLESS:] = (
+            facts.is_kb * (graph.offset + without_text(facts) - first.offset) / first.slope
+        )[:, None]
+    # A relation is judged on the side that has more of its hidden facts.
+    with_text, without = sides
+    in_graph = (without.each > with_text.each) & bool(without.line)
+    at_chance = np.where(in_graph, without.at_chance, with_text.at_chance)
+    covers = facts.is_kb & ~at_chance
+    counts = [side.hidden for side in sides if side.line]
+    completeness = lines[0 if counts[0] >= LEAST_FACTS else -1].completeness
+    return Calibration(
+        slope=first.slope,
+        offset=np.where(covers, first.offset, np.nan),
+        damping=first.damping,
+        group_bias=bias,
+        missing=np.where(covers, first.missing, np.nan),
+        completeness=completeness,
+        hidden=sum(counts),
+    )
+
+
+def with_covered_biases(model: Model, graph: Line | None) -> Calibration:
+    """The model's calibration, doubting the facts that the KB lacks of pairs that it covers.
+
+    Held-out facts say little of those pairs, whose other facts the model has learnt by heart. So
+    each relation is discounted until no more are expected to be missing than the KB's completeness
+    allows. `graph` is the line of the pairs without text.
+    """
+    facts, calibration = model.facts, model.calibrated()
+    in_graph, bias = ~facts.has_text & model.uses_graph, calibration.group_bias.copy()
+    is_covered, has_other = facts.kb_counts > 0, facts.kb_counts > 1
+    had = facts.by_relation @ (~in_graph * np.where(has_other, 1, _ALONE)) + 1
+    missing = _MISSED_IF_COVERED * min(_MOST_MISSING, 1 / calibration.completeness - 1)
+    bias[:, COVERED] -= _discounts(model, facts.pairs[is_covered & ~in_graph], missing * had)
+    if graph:
+        has_other |= facts.find_pairs(turned(facts.pairs)) >= 0
+        had = facts.by_relation @ (in_graph * np.where(has_other, 1, _ALONE)) + 1
+        linked = np.vstack([facts.pairs[in_graph], facts.turned_pairs])
+        bias[:, TEXTLESS_COVERED] -= _discounts(model, linked, _ROOM * graph.missing * had)
+    return replace(calibration, group_bias=bias)
+
+
+def _discounts(model: Model, entities: np.ndarray, most: np.ndarray) -> np.ndarray:
+    """(relations,) what leaves no more than `most` facts of these pairs expected to be missing."""
+    facts, calibration = model.facts, model.calibrated()
+    kb, loss = np.flatnonzero(calibration.covers), np.zeros(len(facts.relations))
+    if not len(entities):
+        return loss
+    sample = evenly(len(entities), min(_MOST_PAIRS, _MOST_CELLS // len(kb) + 1))
+    pairs, expected = (
+        Pairs.of_entities(facts, entities[sample]),
+        most[kb] * len(sample) / len(entities),
+    )
+    z = calibration.linear(model.grid(model.features(pairs), kb), kb[:, None])
+    z[pairs.known[:, kb].T.nonzero()] = -np.inf
     for step in 16 / 2 ** np.arange(9):  # a bisection for all relations at once
-        too_many = expit(log_odds - (loss + step)[:, None]).sum(axis=1) > expected
-        loss += step * too_many
-    discount = np.zeros_like(calibration.slope)
-    discount[kb] = loss / calibration.slope[kb]
-    return replace(model, calibration=replace(calibration, discount=discount))
+        chances = expit(damped(z - (loss[kb] + step)[:, None], calibration.damping))
+        loss[kb] += step * (chances.sum(axis=1) > expected)
+    return loss / calibration.slope

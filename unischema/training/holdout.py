@@ -1,23 +1,26 @@
 """Hiding facts the way the model is used, and ranking them afterwards.
 
 A pair that needs predictions has patterns and no KB fact. So some pairs lose all their KB facts,
-and others lose one pattern. Hiding random cells instead would leak through sibling relations. A
-graph without text loses random facts, to be found again among all entities.
+and others lose one pattern. Hiding random cells instead would leak through sibling relations. Of
+the KB facts without text, random ones are hidden, to be found again among all entities.
 """
 
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from unischema.facts.table import EMPTY, Facts, ones_at
-from unischema.metrics import average_precision
+from unischema.facts.labels import mirrored
+from unischema.facts.table import EMPTY, Facts, ones_at, turned
+from unischema.metrics import average_precision, chance_precision
+from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import Part, Questions
+from unischema.model.validation import GRAPH
 
 LEAST_HIDDEN = 5
 _MOST_PAIRS, _MOST_CANDIDATES, _MOST_CELLS = 10_000, 20_000, 4_000_000
@@ -37,9 +40,14 @@ class Panel(ABC):
     query_weight: np.ndarray
     candidate_weight: np.ndarray
     """How many of all queries, and of all candidates, each sampled one stands for."""
+    share: float
+    """The share of the candidates' facts that was hidden."""
 
     @abstractmethod
     def scores(self, part: Part) -> np.ndarray: ...
+
+    @abstractmethod
+    def scores_of_model(self, model: Model) -> np.ndarray: ...
 
     @abstractmethod
     def entities(self, queries: np.ndarray, candidates: np.ndarray) -> np.ndarray: ...
@@ -53,6 +61,10 @@ class PairPanel(Panel):
 
     def scores(self, part: Part) -> np.ndarray:
         return part.grid(self.pairs, self.relations)
+
+    def scores_of_model(self, model: Model) -> np.ndarray:
+        features = model.features(self.pairs)
+        return model.grid(features, self.relations) - model.bias[self.relations][:, features.groups]
 
     def entities(self, queries: np.ndarray, candidates: np.ndarray) -> np.ndarray:
         return self.pairs.entities[candidates]
@@ -68,12 +80,14 @@ class EntityPanel(Panel):
     def scores(self, part: Part) -> np.ndarray:
         return part.answers(self.facts, self.questions)
 
+    def scores_of_model(self, model: Model) -> np.ndarray:
+        return model.graph_answers(self.questions)
+
     def entities(self, queries: np.ndarray, candidates: np.ndarray) -> np.ndarray:
         return self.questions.entities(queries, candidates, self.facts.arity)
 
 
-Scores = list[np.ndarray]
-"""One matrix for each panel."""
+Scores = dict[Panel, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,148 +97,179 @@ class HoldOut:
     protocol: str
     split: str
 
-    def scores(self, parts: Sequence[Part]) -> Scores:
-        return [
-            sum((panel.scores(p) for p in parts[1:]), panel.scores(parts[0]))
+    def scores(self, parts: Sequence[Part], *, graph: bool) -> Scores:
+        """Open questions are put only to parts that predict from the `graph`."""
+        return {
+            panel: sum((panel.scores(p) for p in parts[1:]), panel.scores(parts[0]))
             for panel in self.panels
-        ]
+            if graph or isinstance(panel, PairPanel)
+        }
+
+    def kinds(self, panel: Panel) -> np.ndarray:
+        """(queries,) the kind of held-out facts that each one asks for."""
+        if isinstance(panel, EntityPanel) and self.training.has_text.any():
+            return np.full(len(panel.relations), GRAPH)
+        return self.training.kinds[panel.relations]
 
     def per_relation(self, scores: Scores) -> pd.DataFrame:
-        """`relation kind true ap`. A relation with several queries gets their weighted mean."""
-        relations, counts, precisions = np.array(
-            [
-                (panel.relations[q], true.sum(), average_precision(row[true], row[panel.other[q]]))
-                for panel, matrix in zip(self.panels, scores, strict=True)
-                for q, (row, true) in enumerate(zip(matrix, panel.true, strict=True))
-                if true.any()
-            ]
-        ).T
-        ids, position = np.unique(relations.astype(int), return_inverse=True)
-        true = np.bincount(position, counts)
-        return pd.DataFrame(
-            {
-                "relation": self.training.relations[ids],
-                "kind": self.training.kinds[ids],
-                "true": true.astype(int),
-                "ap": np.bincount(position, counts * precisions) / true,
-            }
-        )
+        """`relation kind true ap chance`. Several queries of a relation give a weighted mean."""
+        rows = []
+        for panel, matrix in scores.items():
+            kinds = self.kinds(panel)
+            for q in np.flatnonzero(panel.true.any(axis=1)):
+                true, other = matrix[q, panel.true[q]], matrix[q, panel.other[q]]
+                precisions = average_precision(true, other), chance_precision(len(true), len(other))
+                rows.append((panel.relations[q], kinds[q], len(true), *precisions))
+        queries = pd.DataFrame(rows, columns=["relation", "kind", "true", "ap", "chance"])
+        means = ["ap", "chance"]
+        queries[means] = queries[means].mul(queries["true"], axis="index")
+        table = queries.groupby(["relation", "kind"], as_index=False).sum()
+        table[means] = table[means].div(table["true"], axis="index")
+        return table.assign(relation=self.training.relations.take(table["relation"].to_numpy(int)))
 
 
-def hold_out(facts: Facts, share: float) -> HoldOut | None:
+def hold_out(facts: Facts, share: float, *, graph: bool) -> HoldOut | None:
     """Hide a `share` of the facts; None if that is too few to tell anything.
 
-    The choice ignores the model's seed, so that runs on the same facts can be compared.
+    Open questions are asked only of a model that predicts from the `graph`. What is hidden depends
+    neither on that nor on the model's seed, so that runs on the same facts can be compared.
     """
-    random = np.random.default_rng(0)
-    hide = _hide_in_graph if facts.is_graph else _hide_in_pairs
-    hidden, training, panels, protocol = hide(facts, share, random)
-    panels = [panel for panel in panels if panel.true.any()]
-    if hidden.sum() < LEAST_HIDDEN or hidden.all() or not panels:
+    random, nothing = np.random.default_rng(0), np.zeros(len(facts), bool)
+    has_pairs = facts.has_text.any() or not facts.has_graph
+    losses, mirrors = _losses(facts, share, random) if has_pairs else ([], nothing)
+    # Beside text, the graph loses what it would by default without any.
+    graph_share = share / 2 if has_pairs else share
+    in_graph = _hide_in_graph(facts, graph_share, random) if facts.has_graph else nothing
+    hidden = np.any([in_graph, mirrors, *(loss.hidden for loss in losses)], axis=0)
+    if hidden.sum() < LEAST_HIDDEN or hidden.all():
+        return None
+    training = facts.without(hidden)
+    panels: list[Panel] = [_pair_panel(facts, training, loss, random) for loss in losses]
+    steps = [f"Hid {', and '.join(loss.words for loss in losses)}, and ranked those pairs."]
+    steps *= bool(losses)
+    if graph and in_graph.any():
+        panels += [_entity_panel(facts, training, in_graph, slot, random) for slot in (1, 0)]
+        n = len(facts.entities)
+        among = "all" if n <= _MOST_CANDIDATES else f"a sample of {_MOST_CANDIDATES:,}"
+        steps.append(
+            f"Hid {in_graph.sum():,} {'KB facts without text' if has_pairs else 'facts'}, and "
+            f"ranked {among} entities as their subject and object."
+        )
+    if not (panels := [panel for panel in panels if panel.true.any()]):
         return None
     digest = hashlib.sha256(facts.fingerprint.encode() + np.packbits(hidden).tobytes())
-    return HoldOut(training, panels, protocol, digest.hexdigest())
+    return HoldOut(training, panels, " ".join(steps), digest.hexdigest())
 
 
-_Hidden = tuple[np.ndarray, Facts, list[Panel], str]
+class _Loss(NamedTuple):
+    """Some pairs, and the facts that they lose."""
+
+    pairs: np.ndarray
+    hidden: np.ndarray
+    among: np.ndarray
+    """The facts of the kind that was drawn from. Like `hidden`, it is a mask of `Facts.cells`."""
+    words: str
 
 
-def _hide_in_pairs(facts: Facts, share: float, random: np.random.Generator) -> _Hidden:
+def _losses(
+    facts: Facts, share: float, random: np.random.Generator
+) -> tuple[list[_Loss], np.ndarray]:
+    """What pairs lose, and the mirror images of the hidden patterns, which must go with them."""
     rows, relations = facts.cells
     is_kb = facts.is_kb[relations]
     drawn, share = random.random(facts.n_pairs), min(share, _MOST_PAIRS / facts.n_pairs)
-    losing_kb = (drawn < share) & (np.bincount(rows[~is_kb], minlength=facts.n_pairs) > 0)
+    losing_kb = (drawn < share) & facts.has_text
     hidden_kb = is_kb & losing_kb[rows]
+    losses, eligible = [], ~is_kb
     if hidden_kb.sum() >= LEAST_HIDDEN:
-        eligible, steps = ~is_kb, [f"all KB facts of {losing_kb.sum():,} pairs with text"]
-    else:  # text and KB barely overlap, or one is missing
-        hidden_kb[:], eligible, steps = False, np.ones(len(rows), bool), []
+        words = f"all KB facts of {losing_kb.sum():,} pairs with text"
+        losses.append(_Loss(losing_kb, hidden_kb, is_kb, words))
+    elif not facts.has_graph:  # text and KB barely overlap, or one is missing
+        eligible = np.ones(len(rows), bool)
 
     # A pair should keep something to be judged by, unless few pairs have two facts.
     counts = np.bincount(rows[eligible], minlength=facts.n_pairs)
     least = 2 if (counts >= 2).sum() >= 0.1 * (counts >= 1).sum() else 1
     losing_one = (drawn > 1 - share) & (counts >= least)
+    reverse = np.full(facts.n_pairs, -1)
+    if facts.arity > 1:
+        reverse[losing_one] = facts.find_pairs(turned(facts.pairs[losing_one]))
+    # The reversed pair loses the mirror image, so it must not be asked about as well.
+    is_asked = losing_kb[reverse] | (losing_one[reverse] & (reverse < np.arange(facts.n_pairs)))
+    losing_one &= (reverse < 0) | ~is_asked
     shuffled = random.permutation(np.flatnonzero(eligible & losing_one[rows]))
     hidden_one = np.zeros(len(rows), bool)
     hidden_one[shuffled[np.unique(rows[shuffled], return_index=True)[1]]] = True
     if hidden_one.any():
-        steps.append(f"one {'pattern' if steps else 'fact'} each of {losing_one.sum():,} pairs")
+        what = "fact" if (eligible & is_kb).any() else "pattern"
+        words = f"one {what} each of {losing_one.sum():,} pairs"
+        losses.append(_Loss(losing_one, hidden_one, eligible, words))
 
-    hidden = hidden_kb | hidden_one
-    training = facts.with_cells(rows[~hidden], relations[~hidden])
-    panels: list[Panel] = []
-    for some, losing in ((hidden_kb, losing_kb), (hidden_one, losing_one)):
-        if some.any():
-            truth = ones_at(relations[some], rows[some], facts.by_relation.shape)
-            asked = np.flatnonzero(
-                facts.is_kb if some is hidden_kb else _any(facts, relations[eligible])
-            )
-            panels.append(
-                _pair_panel(facts, training, truth, asked, np.flatnonzero(losing), random)
-            )
-    return hidden, training, panels, f"Hid {', and '.join(steps)}, and ranked those pairs."
-
-
-def _any(facts: Facts, relations: np.ndarray) -> np.ndarray:
-    return np.bincount(relations, minlength=len(facts.relations)) > 0
+    patterns = hidden_one & ~is_kb & (reverse[rows] >= 0)
+    images = facts.find_relations(mirrored(facts.relations.take(relations[patterns])))
+    lost = facts.with_cells(reverse[rows[patterns]][images >= 0], images[images >= 0])
+    return losses, (facts.matrix + lost.matrix.multiply(facts.matrix)).data > 1
 
 
 def _pair_panel(
-    facts: Facts,
-    training: Facts,
-    truth: sparse.csr_array,
-    relations: np.ndarray,
-    rows: np.ndarray,
-    random: np.random.Generator,
+    facts: Facts, training: Facts, loss: _Loss, random: np.random.Generator
 ) -> PairPanel:
+    rows, (owners, columns) = np.flatnonzero(loss.pairs), facts.cells
+    truth = ones_at(columns[loss.hidden], owners[loss.hidden], facts.by_relation.shape)
+    relations = np.unique(columns[loss.among])
     chosen, weight = _sample(np.diff(truth.indptr)[relations] > 0, _MOST_CELLS // len(rows), random)
     relations = relations[chosen]
     other = facts.by_relation[relations][:, rows].toarray() == 0
     if (fits := facts.fits(relations, facts.pairs[rows])) is not None:
         other &= fits
     true = truth[relations][:, rows].toarray() > 0
-    return PairPanel(
-        relations, true, other, weight, np.ones(len(rows)), Pairs.of_rows(training, rows)
-    )
+    share = loss.hidden.sum() / (loss.among & loss.pairs[owners]).sum()
+    pairs = Pairs.of_entities(training, facts.pairs[rows])
+    return PairPanel(relations, true, other, weight, np.ones(len(rows)), share, pairs)
 
 
-def _hide_in_graph(facts: Facts, share: float, random: np.random.Generator) -> _Hidden:
+def _in_graph(facts: Facts) -> np.ndarray:
+    """The binary facts of pairs without text, as a mask of `Facts.cells`."""
+    return (~facts.has_text & (facts.pairs != EMPTY).all(axis=1))[facts.cells[0]]
+
+
+def _hide_in_graph(facts: Facts, share: float, random: np.random.Generator) -> np.ndarray:
+    eligible, entities = _in_graph(facts), facts.pairs[facts.cells[0]]
+    share = min(share, 2 * _MOST_PAIRS / max(eligible.sum(), 1))
+    hidden = eligible & (random.random(len(facts)) < share)
+    # An entity with nothing left would stand out as the answer to some hidden fact.
+    return hidden & np.isin(entities, entities[~hidden]).all(axis=1)
+
+
+def _entity_panel(
+    facts: Facts, training: Facts, hidden: np.ndarray, slot: int, random: np.random.Generator
+) -> EntityPanel:
     rows, relations = facts.cells
     entities, n = facts.pairs[rows], len(facts.entities)
-    binary = (entities != EMPTY).all(axis=1)
-    hidden = binary & (random.random(len(rows)) < min(share, 2 * _MOST_PAIRS / len(rows)))
-    training = facts.with_cells(rows[~hidden], relations[~hidden])
-    panels: list[Panel] = []
-    for slot in (1, 0) if hidden.any() else ():
-        keys = relations[binary].astype(np.int64) * n + entities[binary, 1 - slot]
-        keys, question = np.unique(keys, return_inverse=True)
-        answers, is_hidden = entities[binary, slot], hidden[binary]
-        known = ones_at(question, answers, (len(keys), n))
-        truth = ones_at(question[is_hidden], answers[is_hidden], known.shape)
-        most = max(_LEAST_QUESTIONS, _MOST_CELLS // n)
-        chosen, weight = _sample(np.diff(truth.indptr) > 0, most, random)
-        # A question known only from its hidden answer would flatter the calibration.
-        weight *= (np.diff(known.indptr) > np.diff(truth.indptr))[chosen]
-        candidates, candidate_weight = _sample(
-            truth[chosen].sum(axis=0) > 0, _MOST_CANDIDATES, random
-        )
-        asked, given = np.divmod(keys[chosen], n)
-        panels.append(
-            EntityPanel(
-                asked,
-                truth[chosen][:, candidates].toarray() > 0,
-                known[chosen][:, candidates].toarray() == 0,
-                weight,
-                candidate_weight,
-                training,
-                Questions(asked, given, slot, candidates),
-            )
-        )
-    among = "all" if n <= _MOST_CANDIDATES else f"a sample of {_MOST_CANDIDATES:,}"
-    protocol = (
-        f"Hid {hidden.sum():,} facts, and ranked {among} entities as their subject and object."
+    binary = (entities != EMPTY).all(axis=1) & facts.is_kb[relations]
+    keys = relations[binary].astype(np.int64) * n + entities[binary, 1 - slot]
+    keys, question = np.unique(keys, return_inverse=True)
+    answers, is_hidden = entities[binary, slot], hidden[binary]
+    known = ones_at(question, answers, (len(keys), n))
+    truth = ones_at(question[is_hidden], answers[is_hidden], known.shape)
+    most = max(_LEAST_QUESTIONS, _MOST_CELLS // n)
+    chosen, weight = _sample(np.diff(truth.indptr) > 0, most, random)
+    # A question known only from its hidden answer would flatter the calibration.
+    weight *= (np.diff(known.indptr) > np.diff(truth.indptr))[chosen]
+    candidates, candidate_weight = _sample(truth[chosen].sum(axis=0) > 0, _MOST_CANDIDATES, random)
+    asked, given = np.divmod(keys[chosen], n)
+    with_text = facts.pairs[facts.has_text & (facts.pairs != EMPTY).all(axis=1)]
+    mentioned = ones_at(with_text[:, 1 - slot], with_text[:, slot], (n, n))
+    return EntityPanel(
+        asked,
+        truth[chosen][:, candidates].toarray() > 0,
+        (known[chosen] + mentioned[given])[:, candidates].toarray() == 0,
+        weight,
+        candidate_weight,
+        hidden.sum() / _in_graph(facts).sum(),
+        training,
+        Questions(asked, given, slot, candidates),
     )
-    return hidden, training, panels, protocol
 
 
 def _sample(

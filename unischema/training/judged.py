@@ -1,87 +1,93 @@
-"""Learning from judgments.
+"""Learning from judgments: at once, or in a new training, where the true ones join the facts.
 
-A fact judged true joins the facts. The optimizers know no false facts, so after training each
-judged relation's rows take a small logistic correction, which also moves similar pairs.
+Either way they correct the calibration (`recalibrating`), and reorder their relations
+(`reordering`). Both need the score that a fact had before the model knew its verdict.
 """
-
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.optimize import minimize
-from scipy.special import expit
 
+from unischema.errors import UnischemaError
 from unischema.facts.cleaning import merge
-from unischema.facts.table import KB, Facts, arguments_in
+from unischema.facts.drawing import UNRECORDED
+from unischema.facts.labels import with_exact_relations
+from unischema.facts.table import KB, Facts, fact_columns
 from unischema.model.model import Model
-from unischema.model.pairs import Pairs
-
-_PENALTY = 0.02
-_MOST_PER_RELATION = 5_000
-
-
-def decided(judgments: pd.DataFrame) -> pd.DataFrame:
-    """The facts judged true or false, each with its last label."""
-    fact = ["subject", "relation", *arguments_in(judgments)[1:]]
-    table = judgments.drop_duplicates(fact, keep="last").dropna(subset="label")
-    return table[[*fact, "label"]].astype({"label": bool}).reset_index(drop=True)
+from unischema.model.pairs import Pairs, cell_positions
+from unischema.training.recalibrating import recalibrated
+from unischema.training.reordering import reordered
 
 
-def with_judgments(facts: Facts, judged: pd.DataFrame) -> Facts:
-    """The facts with those judged true, and without those judged false."""
+def adapt(model: Model, judgments: pd.DataFrame, before: Model | None = None) -> Model:
+    """The model, corrected by the `judgments` that it has not learnt from, with no retraining.
+
+    If it was trained on those judged true, `before` is a model that was not.
+    """
+    new = decided(judgments, model.facts)
+    new = new[model.facts.find_relations(new["relation"]) >= 0]
+    earlier = model.judged
+    if len(earlier):
+        columns = [name for name in (*fact_columns(new), "label") if name in earlier]
+        new = new[~_rows_in(new[columns], earlier[columns])]
+        earlier = earlier[~_rows_in(earlier[columns[:-1]], new[columns[:-1]])]
+    if new.empty:
+        return model
+    judged = pd.concat([earlier, _scored(before or model, new)], ignore_index=True)
+    model = reordered(model.changed(judged=judged), judged[len(earlier) :])
+    if model.uncorrected is None:
+        return model
+    return model.changed(calibration=recalibrated(model.uncorrected, model.facts, model.judged))
+
+
+def with_completeness(model: Model, completeness: float) -> Model:
+    """The model, if the KB records this share of the true facts. Judgments still correct that."""
+    if not 0 < completeness <= 1:
+        raise UnischemaError(
+            f"The completeness is {completeness:g}. Give a share above 0, and at most 1."
+        )
+    if model.uncorrected is None:
+        raise UnischemaError(f"{model.why_uncalibrated} So completeness has nothing to change.")
+    uncorrected = model.uncorrected.with_completeness(completeness)
+    calibration = recalibrated(uncorrected, model.facts, model.judged)
+    return model.changed(uncorrected=uncorrected, calibration=calibration)
+
+
+def decided(judgments: pd.DataFrame, facts: Facts) -> pd.DataFrame:
+    """The facts judged true or false, each with its last `label`, and how it was `drawn`."""
+    fact = fact_columns(judgments)
+    table = with_exact_relations(judgments, facts).drop_duplicates(fact, keep="last")
+    table = table.dropna(subset="label").reindex(columns=[*fact, "label", "drawn"])
+    table = table.astype({"label": bool, "drawn": "str"}).fillna({"drawn": UNRECORDED})
+    return table.reset_index(drop=True)
+
+
+def with_judgments(facts: Facts, judged: pd.DataFrame) -> tuple[Facts, Facts]:
+    """The facts less those judged false: with those judged true, and without, by the same ids."""
     true = judged[judged["label"]]
-    if len(true):
-        kinds = pd.Series(facts.kinds, facts.relations).reindex(true["relation"], fill_value=KB)
-        facts = merge(facts, Facts.from_frame(true.assign(kind=kinds.to_numpy())))
-    false = judged[~judged["label"]]
-    rows, relations = (
-        Pairs.of_names(facts, false).rows,
-        facts.relations.get_indexer(pd.Index(false["relation"])),
-    )
-    width, cells = len(facts.relations), facts.cells
-    wrong = (rows * width + relations)[(rows >= 0) & (relations >= 0)]
-    kept = ~np.isin(cells[0].astype(np.int64) * width + cells[1], wrong)
-    return facts.with_cells(cells[0][kept], cells[1][kept])
+    joining = true[cell_positions(facts, true) < 0]
+    if len(joining):
+        kinds = pd.Series(facts.kinds, facts.relations).reindex(joining["relation"], fill_value=KB)
+        facts = merge(facts, Facts.from_frame(joining.assign(kind=kinds.to_numpy())))
+    facts = _without(facts, judged[~judged["label"]])
+    return facts, _without(facts, joining)
 
 
-def corrected(model: Model, judged: pd.DataFrame) -> Model:
-    rows = [part.rows.copy() for part in model.parts]
-    ids = model.facts.relations.get_indexer(pd.Index(judged["relation"]))
-    for relation in np.unique(ids[ids >= 0]):
-        some = judged[ids == relation].tail(_MOST_PER_RELATION)
-        same = np.full(len(some), relation)
-        pairs = Pairs.of_names(model.facts, some)
-        slope, log_odds = 1.0, model.cells(pairs, same)
-        if calibration := model.calibration:
-            slope = calibration.slope[relation]
-            log_odds = calibration.log_odds(log_odds, same, pairs.covered(same))
-        pairs = pairs.hiding(same)
-        features = [part.features(pairs) for part in model.parts]
-        # Each part's features count as unit vectors, however the part happens to be scaled.
-        sizes = [float((x * x).sum()) / len(some) * len(features) or 1.0 for x in features]
-        gram = np.zeros((len(some), len(some)))
-        for x, size in zip(features, sizes, strict=True):
-            gram = gram + x @ x.T / size
-        pulls = _pulls(gram, log_odds, some["label"].to_numpy())
-        for i, (x, size) in enumerate(zip(features, sizes, strict=True)):
-            change = (pulls @ x / (size * slope)).astype(np.float32)
-            if sparse.issparse(rows[i]):
-                pick = sparse.csr_array(([np.float32(1)], ([relation], [0])), (rows[i].shape[0], 1))
-                rows[i] = rows[i] + pick @ sparse.csr_array(change[None])
-            else:
-                rows[i][relation] += change * model.parts[i].adjustable()
-    parts = tuple(replace(part, rows=new) for part, new in zip(model.parts, rows, strict=True))
-    return replace(model, parts=parts, judged=judged)
+def _without(facts: Facts, frame: pd.DataFrame) -> Facts:
+    hidden = np.isin(np.arange(len(facts)), cell_positions(facts, frame))
+    if hidden.all():
+        raise UnischemaError("Every fact is judged false, so none is left to learn from.")
+    return facts.without(hidden) if hidden.any() else facts
 
 
-def _pulls(gram: np.ndarray, log_odds: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """How much of each judged pair's features to add: kernel logistic regression."""
+def _scored(model: Model, judged: pd.DataFrame) -> pd.DataFrame:
+    """With each fact's `group`, and the `score` of its parts if it was a prediction."""
+    facts = model.facts
+    pairs, ids = Pairs.of_names(facts, judged), facts.find_relations(judged["relation"])
+    groups = model.groups(pairs, ids)
+    scores = model.cells(pairs, ids) - model.bias[ids, groups]
+    is_prediction = (cell_positions(facts, judged) < 0) & (facts.support[ids] > 0)
+    return judged.assign(score=np.where(is_prediction, scores, np.nan), group=groups)
 
-    def objective(pulls: np.ndarray) -> tuple[float, np.ndarray]:
-        moved = gram @ pulls
-        z = log_odds + moved
-        loss = np.logaddexp(0, z).sum() - z @ labels + _PENALTY * pulls @ moved / 2
-        return loss, gram @ (expit(z) - labels + _PENALTY * pulls)
 
-    return minimize(objective, np.zeros(len(labels)), jac=True, method="L-BFGS-B", tol=1e-6).x
+def _rows_in(rows: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
+    return pd.MultiIndex.from_frame(rows).isin(pd.MultiIndex.from_frame(others))

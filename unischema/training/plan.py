@@ -25,6 +25,8 @@ _NEEDS: dict[str, tuple[Callable[[Facts], Any], str]] = {
     "kb": (lambda facts: facts.is_kb.any(), "KB relations"),
     "binary": (lambda facts: facts.arity >= 2, "facts with a subject and an object"),
 }
+_LEAST_EFFORT, _WEIGHTS_BESIDE_TEXT = 0.25, (0.1, 0.3)
+"""Of a graph component beside much text. A sparse graph gains little from more."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Fit:
     memory: float
     """Roughly the bytes that it needs."""
     start: Callable[[Facts, Watcher], Learner]
+    in_graph: bool = False
+    """Whether it also scores the KB facts of pairs without text."""
 
 
 def obstacle(letter: str, facts: Facts) -> str | None:
@@ -56,7 +60,7 @@ def resolve(settings: Settings, facts: Facts) -> Settings:
     """The settings with what they leave open chosen to suit the facts."""
     components = settings.components
     if components is None:
-        suitable = "RC" if facts.is_graph else "FPWSKR"
+        suitable = "RC" if _is_all_graph(facts) else "FPWSKR" + "C" * facts.has_graph
         components = "".join(c for c in suitable if not obstacle(c, facts))
         components += "F" * bool(settings.optimizer)
     for letter in components:
@@ -65,15 +69,34 @@ def resolve(settings: Settings, facts: Facts) -> Settings:
     optimizer = settings.optimizer
     if optimizer is None and set(components) & set("NFE"):
         optimizer = "bpr+als" if "F" in components and set(components) - set("NFE") else "bpr"
-    holdout = (0.1 if facts.is_graph else 0.2) if settings.holdout is None else settings.holdout
+    holdout = 0.1 if _is_all_graph(facts) else 0.2
     return replace(
         settings,
         components=components,
         optimizer=optimizer,
-        holdout=holdout,
+        holdout=holdout if settings.holdout is None else settings.holdout,
         threads=settings.threads or cores(),
         repeats=settings.repeats or (2 if settings.components is None and facts.is_graph else 1),
     )
+
+
+def _is_all_graph(facts: Facts) -> bool:
+    return facts.is_graph and not facts.has_text.any()
+
+
+def graph_letters(settings: Settings, facts: Facts) -> str:
+    """The components that score the KB facts of pairs without text, if any do.
+
+    Beside text, that is left to the components for graphs and R, where there are such.
+    """
+    letters = settings.components or ""
+    if facts.has_graph and facts.has_text.any() and (bilinear := _of_family(letters, "graph")):
+        return "R" * ("R" in letters) + bilinear
+    return letters if facts.is_graph else ""
+
+
+def _of_family(letters: str, family: str) -> str:
+    return "".join(letter for letter in letters if COMPONENTS[letter].family == family)
 
 
 def plan(settings: Settings, facts: Facts) -> list[Fit]:
@@ -94,7 +117,10 @@ def plan(settings: Settings, facts: Facts) -> list[Fit]:
                 else:
                     start = _unwatched(Classifiers, settings=settings, seed=seed)
                     fits.append(Fit(name, seed, 0.5, facts.is_kb.sum() / 2, 50 * len(facts), start))
-    return [replace(fit, weight=fit.weight / repeats) for fit in fits]
+    graph = graph_letters(settings, facts)
+    return [
+        replace(fit, weight=fit.weight / repeats, in_graph=fit.name[0] in graph) for fit in fits
+    ]
 
 
 def _paper_fits(settings: Settings, facts: Facts, seed: int) -> list[Fit]:
@@ -143,8 +169,8 @@ def _pooling_fit(
     settings = replace(settings, epochs=epochs)  # the same schedule with facts hidden
 
     def start(training: Facts, watch: Watcher = ignore) -> Learner:
-        if not prepared:  # it depends on the names alone, which hiding facts leaves as they are
-            prepared.update(kind.prepare(facts, settings, watch), rows=None, vectors=None)
+        if not (prepared and kind.by_name):  # hiding facts leaves the names as they are
+            prepared.update(kind.prepare(training, settings, watch), rows=None, vectors=None)
         return pooling.Pooler(training, settings, kind(**prepared), words(), seed)
 
     slots, dim = facts.arity if kind.per_slot else 1, settings.dim or kind.dim
@@ -156,15 +182,24 @@ def _pooling_fit(
 def _bilinear_fit(
     name: str, kind: type[Bilinear], settings: Settings, facts: Facts, seed: int
 ) -> Fit:
-    n = len(facts.entities)
-    dim = settings.dim or min(kind.dim, 128 if n > 100_000 else 32 * int(np.sqrt(n) / 2.8 + 1))
+    # Where other components read the text, this one learns from the KB alone, with an effort and
+    # a weight that grow with the share of the facts that need it.
+    letters = settings.components or ""
+    is_beside_text = graph_letters(settings, facts) not in ("", letters)
+    relations = np.flatnonzero(facts.is_kb | (not is_beside_text))
+    share, size = facts.graph_share if is_beside_text else 1.0, facts.support[relations].sum()
+    effort, n = max(_LEAST_EFFORT, share**2), len(facts.entities)
+    most = min(kind.dim, int(Bilinear.dim * effort))
+    dim = settings.dim or min(most, 128 if n > 100_000 else 32 * int(np.sqrt(n) / 2.8 + 1))
     dim += dim % 2 if kind is ComplEx else 0
     width = kind.for_relation(*np.zeros((2, 1, dim), np.float32)).shape[1]
     memory = 8.0 * (len(facts.entities) * dim + (len(facts.relations) + 5_000) * width)
-    epochs = settings.epochs or bilinear.epochs_for(facts)
-    settings, cost = replace(settings, epochs=epochs), epochs * width / 30
-    start = _unwatched(bilinear.BilinearLearner, settings=settings, kind=kind, dim=dim, seed=seed)
-    return Fit(name, seed, 1.0, cost, memory + 50 * len(facts), start)
+    epochs = settings.epochs or bilinear.epochs_for(size / effort)
+    settings, cost = replace(settings, epochs=epochs), epochs * width / 30 * size / len(facts)
+    options = {"settings": settings, "kind": kind, "dim": dim, "relations": relations, "seed": seed}
+    weight = float(np.interp(share, (0, 1), _WEIGHTS_BESIDE_TEXT)) if is_beside_text else 1.0
+    start = _unwatched(bilinear.BilinearLearner, **options)
+    return Fit(name, seed, weight, cost, memory + 50 * len(facts), start)
 
 
 def _unwatched(

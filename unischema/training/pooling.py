@@ -108,7 +108,7 @@ class Pooler(Learner):
         # A batch holds a pair as often as it has facts; the machine's biases must not learn that.
         offsets = -np.log(np.diff(pairs.observed.indptr), dtype=np.float32) * self.machine
         pairs = pairs.hiding(relations)
-        if self.blank.per_clue and not self.facts.is_graph:
+        if self.blank.per_clue and self.facts.has_text.any():
             pairs, owners = _one_clue_each(pairs, self.facts.is_kb[relations], self.random)
             relations, offsets = relations[owners], offsets[owners]
         examples = (

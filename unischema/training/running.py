@@ -1,5 +1,6 @@
 """Running fits side by side, with early stopping, progress and cancelling."""
 
+import copy
 import queue
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ from unischema.model.part import Part
 from unischema.model.settings import Settings
 from unischema.model.validation import ALL, mean_ap
 from unischema.progress import Progress, Watcher
-from unischema.training.holdout import HoldOut, Scores
+from unischema.training.holdout import HoldOut, PairPanel, Scores
 from unischema.training.learner import Learner
 from unischema.training.plan import Fit
 
@@ -27,13 +28,21 @@ _AS_GOOD, _PATIENCE, _WARM_UP = 0.97, 2, 0.3
 @dataclass
 class Outcome:
     fit: Fit
-    held_out: Scores = field(default_factory=list)
+    held_out: Scores = field(default_factory=dict)
+    twin: list[Part] = field(default_factory=list)
+    """The parts that gave the held-out scores, if they were asked for."""
     parts: list[Part] = field(default_factory=list)
     history: list[Progress] = field(default_factory=list)
 
 
 def run_fits(
-    fits: list[Fit], held: HoldOut | None, facts: Facts | None, settings: Settings, watch: Watcher
+    fits: list[Fit],
+    held: HoldOut | None,
+    facts: Facts | None,
+    settings: Settings,
+    watch: Watcher,
+    *,
+    keep_twin: bool = False,
 ) -> list[Outcome]:
     """Run each fit on `held`, then for as many epochs on all `facts`; either may be absent.
 
@@ -51,7 +60,10 @@ def run_fits(
         fit = fits[index]
         twins = [other for other in fits if other.name == fit.name]
         curve = fit.name if len(twins) == 1 else f"{fit.name}, seed {twins.index(fit) + 1}"
-        return _run_fit(fit, curve, held, facts, settings.epochs is None, report)
+        stopper = None
+        if held and any(fit.in_graph or isinstance(panel, PairPanel) for panel in held.panels):
+            stopper = _Stopper(held, fit.in_graph, settings.epochs is None, keep_twin)
+        return _run_fit(fit, curve, stopper, facts, report)
 
     costs, done = np.array([fit.cost for fit in fits]), np.zeros(len(fits))
     pool = ThreadPoolExecutor(settings.threads, "unischema-fit")
@@ -82,14 +94,9 @@ def run_fits(
 
 
 def _run_fit(
-    fit: Fit,
-    curve: str,
-    held: HoldOut | None,
-    facts: Facts | None,
-    stop_early: bool,
-    report: Watcher,
+    fit: Fit, curve: str, stopper: "_Stopper | None", facts: Facts | None, report: Watcher
 ) -> Outcome:
-    outcome, epochs = Outcome(fit), None
+    outcome, epochs, held = Outcome(fit), None, stopper.held if stopper else None
     middle = 0.0 if held is None else 1.0 if facts is None else 0.55
 
     def start(training: Facts) -> Learner:
@@ -100,10 +107,10 @@ def _run_fit(
             outcome.history.append(progress)
         report(progress)
 
-    if held is not None:
-        stopper = _Stopper(held, stop_early)
-        _run_epochs(start(held.training), None, curve, stopper, "Learning", 0.0, middle, record)
-        outcome.held_out, epochs = stopper.scores, stopper.epochs
+    if stopper:
+        training = stopper.held.training
+        _run_epochs(start(training), None, curve, stopper, "Learning", 0.0, middle, record)
+        outcome.held_out, outcome.twin, epochs = stopper.scores, stopper.twin, stopper.epochs
     if facts is not None:
         learner, stage = start(facts), "Learning" if held is None else "Learning from all the facts"
         _run_epochs(learner, epochs, None if held else curve, None, stage, middle, 1.0, record)
@@ -116,20 +123,24 @@ class _Stopper:
     """Keeps the held-out scores of the epoch to stop at."""
 
     held: HoldOut
+    in_graph: bool
     stop_early: bool
-    scores: Scores = field(default_factory=list)
+    keep_twin: bool
+    scores: Scores = field(default_factory=dict)
+    twin: list[Part] = field(default_factory=list)
     epochs: int = 0
     best: float = 0.0
     misses: int = 0
 
     def check(self, learner: Learner, epochs: int) -> float:
-        scores = self.held.scores(learner.parts())
+        scores = self.held.scores(learner.parts(), graph=self.in_graph)
         table = self.held.per_relation(scores)
         overall = mean_ap(table, ALL, weighted=True)
         settled = self.stop_early and epochs >= _WARM_UP * learner.epochs
         self.best = max(self.best, overall) if settled else 0.0
         if overall >= _AS_GOOD * self.best:
             self.scores, self.epochs, self.misses = scores, epochs, 0
+            self.twin = copy.deepcopy(learner.parts()) if self.keep_twin else []
         else:
             self.misses += 1
         return mean_ap(table, weighted=True)

@@ -1,20 +1,23 @@
 """Training: fit without some facts to validate and calibrate, then fit on all of them."""
 
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from unischema.facts.table import Facts
 from unischema.model.model import Model
+from unischema.model.part import Part
 from unischema.model.settings import Settings
 from unischema.progress import Progress, Watcher, ignore, portion, watching
-from unischema.training.calibrating import with_discounts
+from unischema.training.calibrating import with_covered_biases
 from unischema.training.holdout import HoldOut, hold_out
-from unischema.training.judged import corrected, decided, with_judgments
+from unischema.training.judged import adapt, decided, with_judgments
 from unischema.training.plan import plan, resolve
 from unischema.training.resources import resources_for
 from unischema.training.running import Outcome, run_fits
-from unischema.training.validating import blend, validate
+from unischema.training.validating import Validated, unvalidated, validate, validation_of
 
 
 def train(
@@ -25,15 +28,17 @@ def train(
     watch: Watcher = ignore,
 ) -> Model:
     """A model that has learnt from all the `facts`, and from any `judgments` (with `label`)."""
-    judged = pd.DataFrame() if judgments is None else decided(judgments)
-    if len(judged):
-        facts = with_judgments(facts, judged)
+    judged, before = None, facts
+    if judgments is not None and judgments["label"].notna().any():
+        judged = decided(judgments, facts)
+        facts, before = with_judgments(facts, judged)
     settings = resolve(settings or Settings(), facts)
     fits = plan(settings, facts)
-    share = settings.holdout
+    share, graph = settings.holdout, any(fit.in_graph for fit in fits)
     with resources_for(fits):
-        held = watching(lambda _: hold_out(facts, share), watch) if share else None
-        outcomes = run_fits(fits, held, facts, settings, portion(watch, 0.0, 0.95))
+        held = watching(lambda _: hold_out(before, share, graph=graph), watch) if share else None
+        watch_fits = portion(watch, 0.0, 0.95)
+        outcomes = run_fits(fits, held, facts, settings, watch_fits, keep_twin=judged is not None)
         finish = partial(_finish, facts, settings, held, outcomes, judged)
         model = watching(finish, portion(watch, 0.95, 1.0))
     watch(Progress("Done", 1.0))
@@ -45,25 +50,48 @@ def _finish(
     settings: Settings,
     held: HoldOut | None,
     outcomes: list[Outcome],
-    judged: pd.DataFrame,
+    judged: pd.DataFrame | None,
     watch: Watcher,
 ) -> Model:
-    validation = calibration = None
     if held:
         watch(Progress("Weighing and calibrating", 0.0))
-        validation, calibration = validate(facts, held, blend(held, outcomes))
+        found = validate(facts, held, outcomes)
+    else:
+        cause = "too few facts could be held out" if settings.holdout else "nothing was held out"
+        found = unvalidated(outcomes, cause)
     watch(Progress("Finishing", 0.8))
-    weights = validation.weights if validation else _default_weights(outcomes)
-    parts = tuple(part.scaled(weights[o.fit.name]) for o in outcomes for part in o.parts)
-    model = with_discounts(
-        Model(facts, settings, parts, calibration, validation, _history(outcomes))
+    model = _model(facts, settings, found, [(o.fit.name, p) for o in outcomes for p in o.parts])
+    model = replace(model, validation=found.validation, history=_history(outcomes))
+    if judged is None:
+        return model
+    if not held:
+        return adapt(model, judged)
+    # The twin has not seen the judged facts, so its scores show what their verdicts add.
+    parts = [(outcome.fit.name, part) for outcome in outcomes for part in outcome.twin]
+    twin = _model(held.training, settings, found, parts)
+    validation = validation_of(adapt(twin, judged), held, facts, found.weights)
+    return replace(adapt(model, judged, before=twin), validation=validation)
+
+
+def _model(
+    facts: Facts, settings: Settings, found: Validated, parts: list[tuple[str, Part]]
+) -> Model:
+    """`parts` has the name of each one's fit."""
+    ratios = [found.graph_weights.get(name, 0) / found.weights[name] for name, _ in parts]
+    model = Model(
+        facts,
+        settings,
+        parts=tuple(part.scaled(found.weights[name]) for name, part in parts),
+        graph_weights=np.array(ratios, np.float32) if found.graph_weights else None,
+        calibration=found.calibration,
+        why_uncalibrated=found.why_uncalibrated,
     )
-    return corrected(model, judged) if len(judged) else model
-
-
-def _default_weights(outcomes: list[Outcome]) -> dict[str, float]:
-    weights = {outcome.fit.name: outcome.fit.weight for outcome in outcomes}
-    return weights if len(weights) > 1 else dict.fromkeys(weights, 1 / len(outcomes))
+    if model.calibration is None:
+        return model
+    calibration = with_covered_biases(model, found.graph_line)
+    if settings.completeness:
+        calibration = calibration.with_completeness(settings.completeness)
+    return replace(model, calibration=calibration, uncorrected=calibration)
 
 
 def _history(outcomes: list[Outcome]) -> pd.DataFrame:

@@ -16,8 +16,8 @@ from unischema.model.settings import Settings
 from unischema.model.validation import ALL, mean_ap
 from unischema.progress import Progress, Watcher, ignore, portion
 from unischema.training.bpr import step_for
-from unischema.training.holdout import HoldOut, hold_out
-from unischema.training.plan import plan, resolve
+from unischema.training.holdout import EntityPanel, HoldOut, PairPanel, hold_out
+from unischema.training.plan import graph_letters, plan, resolve
 from unischema.training.resources import resources_for
 from unischema.training.running import Outcome, run_fits
 from unischema.training.validating import blend
@@ -32,8 +32,9 @@ def ablation(
 ) -> pd.DataFrame:
     """The whole model, each component alone, and the whole without it.
 
-    Returns `variant component components seed map weighted_map`, where `variant` is `whole`,
-    `alone` or `without`. Components that train apart are trained once for each seed.
+    Returns `variant component components seed map weighted_map chance`, where `variant` is `whole`,
+    `alone` or `without`, and `chance` is the weighted MAP of a random order. Components that train
+    apart are trained once for each seed.
     """
     facts = as_facts(facts)
     settings, held = _held_out(facts, settings)
@@ -65,7 +66,7 @@ def ablation(
 class Search:
     best: Settings
     trials: pd.DataFrame
-    """`trial change map weighted_map objective seconds kept`. The first trial is the start.
+    """`trial change map weighted_map chance objective seconds kept`. The first trial is the start.
 
     The objective is the weighted MAP of all the held-out facts, patterns included.
     """
@@ -112,7 +113,7 @@ def search(
         except UnischemaError:  # it diverged or would not fit in memory
             if not rows:
                 raise
-            figures = dict.fromkeys(("map", "weighted_map", "objective"), np.nan)
+            figures = dict.fromkeys(("map", "weighted_map", "chance", "objective"), np.nan)
         kept = bool(figures["objective"] > record * 1.005)  # less is noise
         if kept:
             best, record = trial, figures["objective"]
@@ -161,7 +162,8 @@ def _neighbours(settings: Settings, facts: Facts) -> list[tuple[str, Settings]]:
 
 def _held_out(facts: Facts, settings: Settings | None) -> tuple[Settings, HoldOut]:
     settings = resolve(settings or Settings(), facts)
-    if not settings.holdout or not (held := hold_out(facts, settings.holdout)):
+    graph = bool(graph_letters(settings, facts))
+    if not settings.holdout or not (held := hold_out(facts, settings.holdout, graph=graph)):
         raise UnischemaError(
             "Comparing settings needs held-out facts. Use more facts, or a larger held-out share."
         )
@@ -189,9 +191,12 @@ def _figures(
     with resources_for(new):
         for outcome in run_fits(new, held, None, settings, watch):
             done[outcome.fit.name, outcome.fit.seed] = outcome
-        table = held.per_relation(blend(held, [done[f.name, f.seed] for f in fits]).scores)
+        outcomes = [done[fit.name, fit.seed] for fit in fits]
+        scores = blend(outcomes, PairPanel).scores | blend(outcomes, EntityPanel).scores
+        table = held.per_relation(scores)
     return {
         "map": mean_ap(table),
         "weighted_map": mean_ap(table, weighted=True),
+        "chance": mean_ap(table, weighted=True, of="chance"),
         "objective": mean_ap(table, ALL, weighted=True),
     }

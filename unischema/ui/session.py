@@ -198,6 +198,14 @@ def cached(key: Hashable, compute: Callable[[], T]) -> T:
     return _DERIVED.get(owner, (scope, getattr(compute, "__module__", None), key), compute_anew)
 
 
+def newest(name: str, version: Hashable, compute: Callable[[], T]) -> T:
+    """Like `cached`, for a result so large that each version takes the place of the last."""
+    slot: dict[str, tuple[Hashable, T]] = cached(("newest", name), dict)
+    if (kept := slot.get("kept")) is None or kept[0] != version:
+        slot["kept"] = kept = version, compute()
+    return kept[1]
+
+
 def background(
     key: Hashable, title: str, work: Callable[[Watcher], T], *, heavy: bool = False
 ) -> T | None:

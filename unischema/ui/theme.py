@@ -19,6 +19,8 @@ TRUE, FALSE, UNSURE, UNJUDGED = "#12A58C", "#D9541E", "#B07CC6", "#8C939D"
 NEUTRAL = UNJUDGED
 ACCENT = "#7A68D6"
 FAINT = "rgba(140, 147, 157, 0.16)"
+CHANCE = {"dash": "dot", "color": NEUTRAL, "width": 1.5}
+"""The line at what a random order would get."""
 
 KINDS = {"kb": KB, "text": TEXT}
 KIND_NAMES = {"kb": "KB relation", "text": "Text pattern"}

@@ -19,7 +19,7 @@ from unischema.workspace.memo import Memo
 
 T = TypeVar("T")
 
-_VERSION = 1
+_VERSION = 2
 _ABANDONED_AFTER = 24 * 3600
 _OPEN = Memo(each=6, budget=2_000_000_000)
 _GROWTH = 4

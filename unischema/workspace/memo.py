@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from unischema.analysis.listing import Listing
 from unischema.facts.table import Facts
 from unischema.model.model import Model
 
@@ -28,7 +29,7 @@ def size_of(value: Any) -> int:
         return int(value.memory_usage().sum())
     if sparse.issparse(value):
         return 12 * int(value.nnz)
-    if is_dataclass(value) and hasattr(value, "__dict__"):
+    if isinstance(value, Listing) or (is_dataclass(value) and hasattr(value, "__dict__")):
         value = vars(value)
     if isinstance(value, dict):
         value = list(value.values())

@@ -8,8 +8,6 @@ from pathlib import Path
 
 from unischema.errors import UnischemaError
 
-FORMAT_VERSION = 1
-
 # AUTOINCREMENT never gives an id twice, so a link or a cached result cannot name the wrong thing.
 _TABLES = """
 CREATE TABLE datasets (
@@ -37,6 +35,15 @@ CREATE TABLE rankings (
     name TEXT NOT NULL, parquet BLOB NOT NULL);
 CREATE TABLE state (key TEXT PRIMARY KEY, value)
 """
+_UPGRADES = [
+    _TABLES,
+    """
+ALTER TABLE judgments ADD COLUMN drawn TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN chance REAL
+""",
+]
+"""What takes a database from each format to the next, starting from none."""
+FORMAT_VERSION = len(_UPGRADES)
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,8 @@ class Run:
     """Held-out figures compare only between runs with the same split."""
     map: float | None
     weighted_map: float | None
+    chance: float | None
+    """The weighted MAP of a random order."""
 
 
 @contextmanager
@@ -100,7 +109,7 @@ def transaction(
 
 
 def prepare(path: Path) -> None:
-    """Create the tables of a new workspace, and refuse one from a later release."""
+    """Create or upgrade the tables, and refuse a workspace from a later release."""
     with transaction(path, write=False) as database:
         version = _version(database)
     if version > FORMAT_VERSION:
@@ -108,12 +117,12 @@ def prepare(path: Path) -> None:
             f"The workspace has format {version}, and this release reads up to format "
             f"{FORMAT_VERSION}. Upgrade unischema to open it."
         )
-    if not version:
+    if version < FORMAT_VERSION:
         with transaction(path, write=True) as database:
-            if not _version(database):  # another process may have come first
-                for statement in _TABLES.split(";"):
+            for upgrade in _UPGRADES[_version(database) :]:  # another process may have come first
+                for statement in upgrade.split(";"):
                     database.execute(statement)
-                database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
 def gone(what: str) -> UnischemaError:

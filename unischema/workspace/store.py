@@ -19,6 +19,7 @@ from unischema.facts.reading import clean_name
 from unischema.facts.table import Facts
 from unischema.model.file import save_model
 from unischema.model.model import Model
+from unischema.model.validation import LEAST_FACTS
 from unischema.workspace import records, renaming
 from unischema.workspace.files import Files, Notes, write_facts, write_notes
 from unischema.workspace.records import Dataset, Run, gone
@@ -74,7 +75,7 @@ class Workspace:
         """One transaction, committed when the block ends. Do not open one inside another."""
         return records.transaction(self._database, write=write, most_bytes=self._record_bytes)
 
-    def remember(self, key: str, value: str | int) -> None:
+    def remember(self, key: str, value: str | float) -> None:
         """Keep a small choice of the user's across restarts."""
         with self.connect() as database:
             database.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", [key, value])
@@ -199,7 +200,10 @@ class Workspace:
         """Store a model as the current run of the data set that it learnt from."""
         components, held = model.settings.components or "", model.validation
         row = {"dataset": dataset.id, "revision": dataset.revision, "created": time.time()}
-        figures = (held.split, held.map(), held.map(weighted=True)) if held else (None,) * 3
+        figures: dict[str, Any] = {"split": held.split} if held else {}
+        if held and held.counts()[held.kind] >= LEAST_FACTS:
+            figures |= {"map": held.map(), "weighted_map": held.map(weighted=True)}
+            figures["chance"] = held.map(weighted=True, of="chance")
         with (
             self._files.adding("model", partial(save_model, model)) as file,
             self.connect() as database,
@@ -211,7 +215,7 @@ class Workspace:
                 "components": components,
                 "judged": len(model.judged),
                 "seconds": seconds,
-            } | dict(zip(("split", "map", "weighted_map"), figures, strict=True))
+            } | figures
             run_id = _insert(database, "runs", row | about)
             database.execute("UPDATE datasets SET run = ? WHERE id = ?", [run_id, dataset.id])
         self._files.keep_open(file, model)

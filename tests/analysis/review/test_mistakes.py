@@ -2,7 +2,6 @@ import re
 
 import pandas as pd
 import pytest
-from scipy.stats import binomtest
 
 from unischema.analysis.predictions import rank
 from unischema.analysis.review import curves, mistakes
@@ -10,7 +9,7 @@ from unischema.analysis.review.grading import grade, grade_held_out
 from unischema.analysis.review.pool import for_learning, pooled
 from unischema.analysis.review.report import report
 from unischema.analysis.review.slices import SLICINGS, slice_of, slices
-from unischema.analysis.review.verdicts import is_observed, judged_precision, keys_of
+from unischema.analysis.review.verdicts import is_observed, keys_of
 from unischema.facts.table import Facts
 
 
@@ -94,15 +93,6 @@ def test_held_out_answers_are_unjudged_and_their_facts_unseen(model):
     assert judged.answers["verdict"][first.index[0]] == "false"
 
 
-def test_judged_precision_ignores_unsure_and_unjudged(table):
-    kept = table("score", *(f"{name} r b 1" for name in "acdefg"))
-    judged = table("label", "a r b 0", "a r b 1", "c r b 1", "d r b 0", "e r b ?", "z r b 0")
-    precision = judged_precision(kept, judged)
-    assert precision == (2, 1, 1, 2)
-    assert precision.interval == pytest.approx(binomtest(2, 3).proportion_ci())
-    assert "None of these" in judged_precision(kept, judged[:0]).sentence()
-
-
 def test_the_pool_hides_its_runs(model, table):
     relation = model.facts.relations[model.facts.is_kb][0]
     other = table("score", *(f"a{i} r b {i}" for i in range(9))).assign(relation=relation)
@@ -113,8 +103,8 @@ def test_the_pool_hides_its_runs(model, table):
     assert pool.equals(pooled([other, model, model], [relation], 5))
 
 
-def test_a_pair_is_learnt_from_or_kept_back_whole(judgments):
-    learnt = for_learning(judgments)
+def test_a_pair_is_learnt_from_or_kept_back_whole(judgments, model):
+    learnt = for_learning(judgments, model.facts)
     kept_back = judgments.drop(learnt.index)
     assert 0.55 < len(learnt) / len(judgments) < 0.8
     assert learnt.merge(kept_back, on=["subject", "object"]).empty

@@ -101,7 +101,7 @@ def classroom() -> Classroom:
     )
     known = pd.concat([listed, gaps])
     pairs = Pairs.of_names(facts, known).rows
-    relations = facts.relations.get_indexer(pd.Index(known["relation"]))
+    relations = facts.find_relations(known["relation"])
     rows, columns = (pd.unique(ids[: len(listed)]) for ids in (pairs, relations))
     columns = columns[np.argsort(facts.is_kb[columns], kind="stable")]
     true = np.zeros(facts.matrix.shape, bool)

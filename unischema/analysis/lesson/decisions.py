@@ -41,7 +41,11 @@ class Beliefs:
 
 
 def beliefs(seed: int) -> dict[str, Beliefs]:
-    """One model's `raw` σ(θ) and its `calibrated` probability."""
+    """One model's `raw` σ(θ), and its `calibrated` probability.
+
+    Between them is the chance that the KB would have `recorded` such a cell, which is all that
+    held-out facts measure.
+    """
     world = _world()
     facts = world.facts
     settings = Lesson(seed, dim=24, epochs=100, step_size=0.2, penalty=0.05).settings(
@@ -53,11 +57,12 @@ def beliefs(seed: int) -> dict[str, Beliefs]:
     at, pairs = (facts.by_relation[kb].toarray() == 0).nonzero()
     scores, relations = scores[at, pairs], kb[at]
     true = world.pair_ties[pairs] & world.relation_ties[relations] != 0
+    calibration = model.calibrated()
+    probabilities = calibration.probability(scores, relations)
     return {
         "raw": Beliefs(expit(scores), true),
-        "calibrated": Beliefs(
-            model.calibrated().probability(scores, relations, facts.kb_counts[pairs] > 0), true
-        ),
+        "recorded": Beliefs(probabilities / (probabilities + calibration.missing[relations]), true),
+        "calibrated": Beliefs(probabilities, true),
     }
 
 

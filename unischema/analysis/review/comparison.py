@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.special import bdtr
 
 from unischema.analysis.review.grading import DEPTH, Graded
-from unischema.analysis.review.verdicts import FALSE, TRUE, fact_columns
+from unischema.analysis.review.verdicts import FALSE, TRUE
 from unischema.errors import UnischemaError
+from unischema.facts.table import fact_columns
 
 MAP, WEIGHTED_MAP = "MAP", "weighted MAP"
 _RESAMPLES = 2000

@@ -11,16 +11,15 @@ from unischema.analysis.predictions import rank
 from unischema.analysis.review.verdicts import (
     TRUE,
     UNJUDGED,
-    fact_columns,
     hashes_of,
     is_observed,
     keys_of,
     latest,
     verdicts_of,
-    with_exact_relations,
 )
 from unischema.errors import UnischemaError
-from unischema.facts.table import arguments_in
+from unischema.facts.labels import with_exact_relations
+from unischema.facts.table import KB, TEXT, arguments_in, fact_columns
 from unischema.model.model import Model
 from unischema.model.validation import ALL
 
@@ -41,7 +40,7 @@ class Graded:
     share of AP.
     """
     per_relation: pd.DataFrame
-    """`relation true ap`, those with most true facts first."""
+    """`relation true ap`, those with most true facts first. Held-out facts also have `chance`."""
     test: str
     """Equal for two runs exactly when they were to find the same facts."""
     protocol: str
@@ -51,9 +50,10 @@ class Graded:
     def hits(self) -> pd.DataFrame:
         return self.answers[self.answers["hit"]]
 
-    def map(self, *, weighted: bool = False) -> float:
-        table = self.per_relation
-        return float(np.average(table["ap"], weights=table["true"] if weighted else None))
+    def map(self, *, weighted: bool = False, of: str = "ap") -> float:
+        """The mean AP, or that `of="chance"`, which is NaN against judgments."""
+        table = self.per_relation.reindex(columns=["true", of])
+        return float(np.average(table[of], weights=table["true"] if weighted else None))
 
     def only(self, relations: Iterable[str]) -> Self:
         wanted = list(relations)
@@ -70,22 +70,26 @@ class Graded:
 
 
 def grade_held_out(model: Model, kind: str | None = None) -> Graded:
-    """How the model's twin ranked the facts hidden from it: `kb`, `text`, `all` or the headline."""
+    """How the model's twin ranked the facts hidden from it: one kind, `all` or the headline."""
     if (validation := model.validation) is None:
         raise UnischemaError(
             "This run has no held-out facts. Train with a held-out share, or use judgments."
         )
-    answers = validation.ranking.rename(columns={"true": "hit"})
+    kind = kind or validation.kind
+    # A relation's open questions and its list of pairs make no one figure.
+    kinds = [KB, TEXT] if kind == ALL else [kind]
+    answers, table = (
+        frame[frame["kind"].isin(kinds)].drop(columns="kind")
+        for frame in (validation.ranking.rename(columns={"true": "hit"}), validation.per_relation)
+    )
     answers = answers.assign(verdict=np.where(answers["hit"], TRUE, UNJUDGED))
-    table, kind = validation.per_relation, kind or validation.kind
-    graded = Graded(
+    return Graded(
         _with_precision(answers, np.inf),
-        _largest_first(table[["relation", "true", "ap"]]),
+        _largest_first(table),
         validation.split,
         validation.protocol,
         held_out=True,
     )
-    return graded if kind == ALL else graded.only(table.loc[table["kind"] == kind, "relation"])
 
 
 def grade(

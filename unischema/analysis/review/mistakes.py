@@ -70,7 +70,7 @@ def shared_relations(answers: pd.DataFrame, facts: Facts, top: int = 10) -> pd.D
     ids = table.index.to_numpy()
     table.insert(0, "relation", facts.relations.take(ids))
     table["pairs"] = facts.support[ids]
-    asked = facts.relations.get_indexer(pd.Index(answers["relation"].unique()))
+    asked = facts.find_relations(answers["relation"].unique())
     if len(asked) == 1 and asked[0] >= 0:
         table["taught"] = (facts.by_relation[ids] @ facts.by_relation[asked].T).sum(
             axis=1, dtype=int
@@ -94,6 +94,6 @@ def _without_hidden(model: Model) -> Facts:
     if model.validation is None:
         return facts
     hidden = model.validation.ranking[model.validation.ranking["true"]]
-    relations = facts.relations.get_indexer(pd.Index(hidden["relation"]))
+    relations = facts.find_relations(hidden["relation"])
     lost = facts.with_cells(Pairs.of_names(facts, hidden).rows, relations)
     return facts.with_cells(*(facts.matrix > lost.matrix).nonzero())

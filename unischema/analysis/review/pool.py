@@ -7,9 +7,9 @@ import pandas as pd
 
 from unischema.analysis.predictions import rank
 from unischema.analysis.review.grading import Run
-from unischema.analysis.review.verdicts import fact_columns, hashes_of, keys_of
+from unischema.analysis.review.verdicts import hashes_of, is_observed, keys_of
 from unischema.errors import UnischemaError
-from unischema.facts.table import arguments_in
+from unischema.facts.table import Facts, arguments_in, fact_columns
 from unischema.model.model import Model
 
 
@@ -27,13 +27,14 @@ def shuffled(facts: pd.DataFrame) -> pd.DataFrame:
     return facts.iloc[np.argsort(hashes_of(keys_of(facts)), kind="stable")].reset_index(drop=True)
 
 
-def for_learning(judgments: pd.DataFrame) -> pd.DataFrame:
+def for_learning(judgments: pd.DataFrame, facts: Facts) -> pd.DataFrame:
     """The judgments of two pairs in three, which leaves the others to test what was learnt.
 
-    A pair's judgments stay together, since one of its relations gives the others away.
+    A pair's judgments stay together, since one of its relations gives the others away. An
+    observed fact can test nothing, so its judgment is always learnt.
     """
     pairs = judgments[arguments_in(judgments)].assign(relation="")
-    return judgments[hashes_of(keys_of(pairs)) % 3 > 0]
+    return judgments[(hashes_of(keys_of(pairs)) % 3 > 0) | is_observed(facts, judgments)]
 
 
 def _best(run: Run, relations: Sequence[str], top: int) -> pd.DataFrame:

@@ -18,7 +18,7 @@ def slice_of(answers: pd.DataFrame, facts: Facts, by: str) -> pd.Categorical:
     """Each answer's slice under one of `SLICINGS`, given the `facts` that its ranker saw."""
     if by not in SLICINGS:
         raise UnischemaError(f"There is no slicing {by!r}. Choose among {', '.join(SLICINGS)}.")
-    relations = facts.relations.get_indexer(pd.Index(answers["relation"]))
+    relations = facts.find_relations(answers["relation"])
     return SLICINGS[by](Pairs.of_names(facts, answers), relations)
 
 

@@ -1,24 +1,16 @@
 """What judgments say of facts. An unjudged fact is never taken for a false one."""
 
 import zlib
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.special import betaincinv
 
-from unischema.analysis.catalogue import relation_labels
-from unischema.facts.table import Facts, arguments_in
-from unischema.model.pairs import Pairs
+from unischema.facts.table import Facts, fact_columns
+from unischema.model.pairs import cell_positions
 
 TRUE, FALSE, UNSURE, UNJUDGED = VERDICTS = ("true", "false", "unsure", "unjudged")
-
-
-def fact_columns(frame: pd.DataFrame) -> list[str]:
-    """`subject`, `relation`, `object`, ...: the columns that name the facts of `frame`."""
-    return ["subject", "relation", *arguments_in(frame)[1:]]
 
 
 def fact_at(frame: pd.DataFrame, position: int) -> tuple[str, ...]:
@@ -40,19 +32,16 @@ def hashes_of(keys: pd.Index) -> np.ndarray:
     return np.array([zlib.crc32(key.encode()) for key in keys.tolist()], np.int64)
 
 
+def digest_of(judgments: pd.DataFrame) -> int:
+    """Changes with any verdict, but not with a note or a tag."""
+    verdicts = judgments[[*fact_columns(judgments), "label"]]
+    return int(pd.util.hash_pandas_object(verdicts, index=False).sum())
+
+
 def latest(judgments: pd.DataFrame) -> pd.DataFrame:
     """The last judgment of each fact, with `label` as a nullable boolean."""
     last = judgments[~keys_of(judgments).duplicated(keep="last")]
     return last.astype({"label": "boolean"}).reset_index(drop=True)
-
-
-def with_exact_relations(frame: pd.DataFrame, facts: Facts) -> pd.DataFrame:
-    """People who type judgments name relations by the labels that they see."""
-    names = frame["relation"]
-    if names.isin(facts.relations).all():
-        return frame
-    exact = pd.Series(facts.relations, relation_labels(facts))
-    return frame.assign(relation=names.map(exact).fillna(names).astype("str"))
 
 
 def verdicts_of(frame: pd.DataFrame, judgments: pd.DataFrame) -> np.ndarray:
@@ -67,49 +56,4 @@ def verdicts_of(frame: pd.DataFrame, judgments: pd.DataFrame) -> np.ndarray:
 
 def is_observed(facts: Facts, frame: pd.DataFrame) -> np.ndarray:
     """Whether the table holds each fact of `frame`."""
-    rows = Pairs.of_names(facts, frame).rows
-    relations = facts.relations.get_indexer(pd.Index(frame["relation"]))
-    observed = (rows >= 0) & (relations >= 0)
-    if observed.any():
-        observed[observed] = facts.matrix[rows[observed], relations[observed]] > 0
-    return observed
-
-
-class JudgedPrecision(NamedTuple):
-    """The verdicts on some predictions."""
-
-    true: int
-    false: int
-    unsure: int
-    unjudged: int
-
-    @property
-    def decided(self) -> int:
-        return self.true + self.false
-
-    @property
-    def precision(self) -> float:
-        """The true share of those judged true or false."""
-        return self.true / self.decided if self.decided else float("nan")
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """The exact (Clopper-Pearson) 95% interval, which supposes a random sample."""
-        low = betaincinv(self.true, self.false + 1, 0.025) if self.true else 0.0
-        high = betaincinv(self.true + 1, self.false, 0.975) if self.false else 1.0
-        return float(low), float(high)
-
-    def sentence(self) -> str:
-        if not self.decided:
-            return "None of these predictions is judged true or false yet."
-        low, high = self.interval
-        return (
-            f"Judged precision {self.precision:.0%} (95% interval {low:.0%} to {high:.0%}): "
-            f"{self.true:,} true, {self.false:,} false, {self.unsure:,} unsure, "
-            f"{self.unjudged:,} unjudged."
-        )
-
-
-def judged_precision(predictions: pd.DataFrame, judgments: pd.DataFrame) -> JudgedPrecision:
-    verdicts = verdicts_of(predictions, judgments)
-    return JudgedPrecision(*(int((verdicts == verdict).sum()) for verdict in VERDICTS))
+    return cell_positions(facts, frame) >= 0

@@ -18,7 +18,7 @@ from unischema.facts.extraction.report import ExtractionReport, left_out, some
 from unischema.facts.extraction.scanning import Scanner, Tally, as_text
 from unischema.facts.reading import Source, read_facts
 from unischema.facts.reading.limits import within_memory
-from unischema.facts.table import EMPTY, EVIDENCE_COLUMNS, TEXT, Facts
+from unischema.facts.table import ANY_RELATION, EMPTY, EVIDENCE_COLUMNS, TEXT, Facts
 from unischema.progress import Progress, Watcher, ignore
 from unischema.threads import in_parallel
 
@@ -118,14 +118,18 @@ def _join(kb: Facts, rows: pa.Table, watch: Watcher) -> Facts:
     # The last entry keeps `EMPTY`, which is -1, as it is.
     entity = np.r_[facts.entities.get_indexer(kb.entities), EMPTY].astype(np.int32)
     pair = pair_ids(entity[kb.pairs])
+    found_at = pc.index_in(pa.array(kb.relations), pa.array(facts.relations)).to_numpy()
+    relation = np.r_[found_at, ANY_RELATION].astype(np.int32)
+
+    def renumbered(table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(pair=pair[table["pair"]], relation=relation[table["relation"]])
+
     if len(kb.evidence):
-        relation = facts.relations.get_indexer(kb.relations[kb.evidence["relation"]])
-        earlier = kb.evidence.assign(pair=pair[kb.evidence["pair"]], relation=np.int32(relation))
-        evidence = _tidied(pd.concat([earlier, evidence]))
+        evidence = _tidied(pd.concat([renumbered(kb.evidence), evidence]))
     return replace(
         facts,
         evidence=evidence,
-        context=kb.context.assign(pair=pair[kb.context["pair"]]),
+        context=renumbered(kb.context),
         attributes=kb.attributes.assign(entity=entity[kb.attributes["entity"]]),
     )
 

@@ -1,20 +1,25 @@
 """The pattern facts of new text, for a model that is already trained."""
 
+import re
 from dataclasses import dataclass
 from importlib.util import find_spec
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import pandas as pd
 
 from unischema.errors import UnischemaError
 from unischema.facts.extraction.documents import Document
 from unischema.facts.extraction.mentions import Matcher
+from unischema.facts.extraction.patterns import both_ways, words_between
 from unischema.facts.extraction.report import left_out
 from unischema.facts.extraction.scanning import Scanner, as_text
+from unischema.facts.extraction.tokens import Tokens
 from unischema.facts.labels import label
 from unischema.facts.table import TEXT, Facts
 
 _USUAL_PIPELINE = "en_core_web_sm"
+_PLACE = re.compile(r"(?<![\w-])[XY](?![\w-])")
 _FILLERS = {"a", "an", "the", "is", "was", "are", "were", "who", "which", "that"}
 
 
@@ -39,9 +44,7 @@ def patterns_in(text: str, facts: Facts, spacy: str | None = None) -> pd.DataFra
     `is` and `the`. If theirs are dependency paths, text is parsed with the pipeline `spacy`, or
     else with en_core_web_sm where that is installed. Text that has no pair gives no rows.
     """
-    if facts not in _PREPARED:
-        _PREPARED[facts] = _prepare(facts)
-    prepared = _PREPARED[facts]
+    prepared = _prepared(facts)
     if not spacy and prepared.has_paths and find_spec(_USUAL_PIPELINE):
         spacy = _USUAL_PIPELINE
     scanner = Scanner(prepared.matcher, spacy, prepared.plain)
@@ -50,13 +53,55 @@ def patterns_in(text: str, facts: Facts, spacy: str | None = None) -> pd.DataFra
         raise UnischemaError(left_out(scanner.tally.long_sentences))
     if not prepared.has_mirrors:
         rows = rows[rows["subject_start"] < rows["object_start"]]
-    known = [
-        name if name in facts.relations else prepared.by_gist.get(_gist(name), name)
-        for name in rows["relation"]
-    ]
+    known = [_nearest(name, facts) for name in rows["relation"]]
     rows = rows.assign(relation=pd.array(known, dtype="str")).reset_index(drop=True)
     rows.insert(3, "kind", TEXT)
     return rows
+
+
+def patterns_of_phrases(phrases: list[str], facts: Facts) -> list[str]:
+    """What `patterns_in` would give for phrases such as `X is a town in Y`, or `is a town in`.
+
+    Words before or after the two names stay, although a sentence's pattern has none.
+    """
+    marked = [_with_places(phrase) for phrase in phrases]
+    between = [at for at, phrase in enumerate(marked) if _is_between(phrase.rstrip("."))]
+    text = "\n".join(marked[at].rstrip(".") for at in between)
+    tokens = Tokens.of(text)
+    places = np.searchsorted(tokens.starts, [found.start() for found in _PLACE.finditer(text)])
+    left = np.arange(0, len(places), 2)
+    mentions = np.column_stack([places, places + 1])
+    forward, backward = both_ways(words_between(tokens, mentions, left, left + 1, []))
+    for at, *ways in zip(between, forward.to_pylist(), backward.to_pylist(), strict=True):
+        marked[at] = ways[marked[at].startswith("Y")]
+    return [_nearest(phrase, facts) for phrase in marked]
+
+
+def _with_places(phrase: str) -> str:
+    """With one capital X and one capital Y, around the words unless it has its own."""
+    if phrase.startswith("path#") or sorted(_PLACE.findall(phrase)) == ["X", "Y"]:
+        return phrase
+    capitals = re.sub(_PLACE.pattern, lambda found: found[0].upper(), phrase, flags=re.I)
+    if places := sorted(_PLACE.findall(capitals)):
+        return capitals if places == ["X", "Y"] else phrase
+    return f"X {phrase} Y"
+
+
+def _is_between(phrase: str) -> bool:
+    places = [found.start() for found in _PLACE.finditer(phrase)]
+    return places == [0, len(phrase) - 1] and phrase[0] != phrase[-1]
+
+
+def _nearest(pattern: str, facts: Facts) -> str:
+    if pattern in facts.relations:
+        return pattern
+    return _prepared(facts).by_gist.get(_gist(pattern), pattern)
+
+
+def _prepared(facts: Facts) -> _Prepared:
+    if facts not in _PREPARED:
+        _PREPARED[facts] = _prepare(facts)
+    return _PREPARED[facts]
 
 
 def _prepare(facts: Facts) -> _Prepared:

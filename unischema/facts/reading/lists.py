@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from unischema.errors import UnischemaError
+from unischema.facts.drawing import WAYS
 from unischema.facts.reading import limits
 from unischema.facts.reading.columns import Spec, find_layout, headings_in
 from unischema.facts.reading.formats import Reader
@@ -57,11 +58,14 @@ def read_candidates(source: Source, columns: Spec | None = None) -> pd.DataFrame
 
 
 def read_judgments(source: Source, columns: Spec | None = None) -> pd.DataFrame:
-    """`subject relation object [arg3 ...] label [note] [tag]`; an unsure label is missing.
+    """`subject relation object [arg3 ...] label [note] [tag] [drawn]`; an unsure label is missing.
 
     Rows with an empty label are not judged, and are left out.
     """
-    rows = _rows(source, columns, ("subject", "relation", "label"), ("note", "tag"))
+    rows = _rows(source, columns, ("subject", "relation", "label"), ("note", "tag", "drawn"))
+    if "drawn" in rows:
+        rows["drawn"] = rows["drawn"].str.lower().str.replace(r"[\W_]+", " ", regex=True)
+        _check(rows["drawn"], "drawn", name_of(source))
     rows = rows[rows["label"] != Mark.BLANK]
     label = rows["label"].to_numpy()
     labels = pd.arrays.BooleanArray(label == Mark.YES, label == Mark.UNSURE)
@@ -136,6 +140,8 @@ def _rows(
 def _check(cells: pd.Series, role: str, source: str) -> None:
     if role == "label":
         bad, fault = (cells == Mark.UNKNOWN).to_numpy(), "a label that is not 1, 0 or unsure"
+    elif role == "drawn":
+        bad, fault = ~cells.isin(WAYS).to_numpy(), f"a `drawn` other than {', '.join(WAYS[:-1])}"
     elif role == "score":
         bad, fault = cells.isna().to_numpy(), "a score that is not a number"
     else:

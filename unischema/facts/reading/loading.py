@@ -128,7 +128,9 @@ def _usable_rows(part: Part, number: int) -> pd.DataFrame:
     rows = rows.reset_index(drop=True).assign(
         part=np.int32(number), row=np.arange(len(rows), dtype=np.int32)
     )
-    rows = rows.drop(columns=["count", "score", "probability", "note", "tag"], errors="ignore")
+    rows = rows.drop(
+        columns=["count", "score", "probability", "note", "tag", "drawn"], errors="ignore"
+    )
     rows = rows.assign(
         **{role: np.int8(Mark.BLANK) for role in MARKED if role not in rows}, is_pattern=False
     )

@@ -30,6 +30,7 @@ _HEADINGS = {
     "object_end": "objectend",
     "note": "note comment",
     "tag": "tag",
+    "drawn": "drawn",
 }
 _ROLE_OF = {
     word: (role, rank)

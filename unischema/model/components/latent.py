@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
@@ -41,11 +40,11 @@ class Latent(Part):
 
     def suggested(self, facts: Facts, observed: sparse.csr_array) -> np.ndarray:
         """The v that training would about give to pairs with these observed relations."""
-        if self not in _TYPICAL:
+        if "_typical" not in vars(self):
             # A relation's typical pair vector is taken mostly from pairs that have little else.
             share = _mean(facts.matrix)
-            _TYPICAL[self] = _mean((share * share).T.tocsr()) @ self.vectors
-        return unit_rows(observed) @ _TYPICAL[self]
+            vars(self)["_typical"] = _mean((share * share).T.tocsr()) @ self.vectors
+        return unit_rows(observed) @ vars(self)["_typical"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +83,6 @@ def whitening(gram: np.ndarray, penalty: float) -> np.ndarray:
     """B such that B (gram + penalty · I) Bᵀ is the identity."""
     lower = np.linalg.cholesky(gram + penalty * np.eye(len(gram)))
     return np.linalg.inv(lower).astype(np.float32)
-
-
-_TYPICAL: WeakKeyDictionary[Latent, np.ndarray] = WeakKeyDictionary()
 
 
 def _mean(matrix: sparse.csr_array) -> sparse.csr_array:

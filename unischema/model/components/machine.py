@@ -36,6 +36,7 @@ class Machine(Pooling):
     entity_inputs: pd.Index
 
     exact: ClassVar[bool] = False
+    by_name: ClassVar[bool] = False
     dim: ClassVar[int] = 64
     epochs: ClassVar[int] = 6
     weight: ClassVar[float] = 0.3

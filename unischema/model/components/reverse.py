@@ -17,11 +17,7 @@ class Reversed(Pooling):
     weight: ClassVar[float] = 0.1
 
     def inputs(self, pairs: Pairs, slot: int) -> sparse.csr_array:
-        entities = pairs.entities.copy()
-        entities[:, :2] = entities[:, 1::-1]
-        rows = pairs.facts.find_pairs(entities)
-        rows[rows == pairs.rows] = -1  # (x, x) is its own reverse
-        return unit_rows(rows_of(pairs.facts.matrix, rows))
+        return unit_rows(rows_of(pairs.facts.matrix, pairs.reverse_rows))
 
     def describe(self, facts: Facts, inputs: np.ndarray) -> list[str]:
         return [f"the other way round: {label(name)}" for name in facts.relations[inputs]]

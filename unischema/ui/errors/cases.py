@@ -12,21 +12,22 @@ from unischema.analysis.catalogue import label_of
 from unischema.analysis.review import mistakes
 from unischema.analysis.review.grading import Graded, grade, grade_held_out
 from unischema.analysis.review.report import report
+from unischema.analysis.review.verdicts import digest_of
 from unischema.errors import UnischemaError
 from unischema.facts.table import KB, TEXT, Facts
 from unischema.model.model import Model
-from unischema.model.validation import ALL
+from unischema.model.validation import ALL, GRAPH, LEAST_FACTS, beside
 from unischema.ui import literal, session, widgets
 from unischema.ui.choosing import choice
 from unischema.ui.errors.choosing import select
-from unischema.ui.judge.buttons import store
 from unischema.ui.judge.runs import Entrant
+from unischema.ui.review import store
 from unischema.workspace import Run
 
 T = TypeVar("T")
 
 HELD_OUT, JUDGMENTS = "Held-out facts", "Judgments"
-_KINDS = {"KB relations": KB, "Patterns": TEXT, "Both": ALL}
+_KINDS = {"KB relations": KB, "Without text": GRAPH, "Patterns": TEXT, "Both": ALL}
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +77,7 @@ class Case:
 
     @cached_property
     def _key(self) -> Hashable:
-        verdicts = self.judgments.drop(columns=["note", "tag"])
-        return self.kind, int(pd.util.hash_pandas_object(verdicts, index=False).sum())
+        return self.kind, digest_of(self.judgments)
 
 
 def choose(run: Run, model: Model) -> Case:
@@ -96,15 +96,22 @@ def choose(run: Run, model: Model) -> Case:
     with row:
         select("relation", {name: case.label(name) for name in table["relation"]}, "All relations")
         report_button(case, {run.name: case.whole}, "Report")
-    figures = f"MAP **{case.whole.map():.3f}** · weighted **{case.whole.map(weighted=True):.3f}**"
+    figures = f"MAP {_figure(case.whole)} · weighted {_figure(case.whole, weighted=True)}"
     if case.relation:
-        figures = f"AP **{case.graded.map():.3f}** for this relation · overall {figures}"
+        figures = f"AP {_figure(case.graded)} for this relation · overall {figures}"
+    if kind and len(case.whole.hits) < LEAST_FACTS:
+        figures = "Too few facts were held out to measure"
     st.markdown(
         f"{figures} · :gray[{widgets.count(len(case.graded.hits), 'true fact')} to find]",
         help=f"{case.whole.protocol} An unjudged answer counts against AP, though it may be true."
         + " Judgments of one run's top answers alone flatter that run." * (kind is None),
     )
     return case
+
+
+def _figure(graded: Graded, *, weighted: bool = False) -> str:
+    chance = beside(graded.map(weighted=weighted, of="chance"))
+    return f"**{graded.map(weighted=weighted):.3f}**{chance}"
 
 
 def report_button(case: Case, graded: Mapping[str, Graded], label: str) -> None:
@@ -121,6 +128,10 @@ def report_button(case: Case, graded: Mapping[str, Graded], label: str) -> None:
 
 
 def _kind(model: Model) -> str:
-    if model.validation is None or model.validation.per_relation["kind"].nunique() == 1:
-        return ALL
-    return _KINDS[choice("Kind", list(_KINDS), "kind")]
+    kinds = set(model.validation.per_relation["kind"]) if model.validation else {ALL}
+    if len(kinds) == 1:
+        return kinds.pop()
+    if kinds >= {KB, TEXT}:
+        kinds.add(ALL)
+    offered = [name for name, kind in _KINDS.items() if kind in kinds]
+    return _KINDS[choice("Kind", offered, "kind")]

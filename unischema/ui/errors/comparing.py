@@ -50,7 +50,9 @@ def show(case: Case) -> None:
         if case.run.name in graded:
             report_button(case, graded, "Report with these runs")
     {_TABLE: _table, _TESTS: _tests, _MOVED: _moved}[view](case, graded)
-    st.caption(next(iter(graded.values())).protocol)
+    first = next(iter(graded.values()))
+    chance = first.map(weighted=True, of="chance")
+    st.caption(first.protocol + f" A random order gets weighted MAP {chance:.3f}." * (chance > 0))
 
 
 def _table(case: Case, graded: dict[str, Graded]) -> None:

@@ -58,7 +58,9 @@ def eleven_point(graded: Mapping[str, Graded]) -> go.Figure:
 def show_reliability(case: Case) -> None:
     table = case.cached("reliability", lambda: curves.reliability(case.graded))
     if table.empty:
-        st.info(case.model.why_uncalibrated)
+        ids = case.model.facts.find_relations(case.graded.per_relation["relation"])
+        reasons = case.model.why_no_probability(ids[ids >= 0])
+        st.info(literal.sentence(" ".join(reasons)) or "None of these answers has a probability.")
         return
     left, right = examples.columns()
     bins = (table["bin"] + 1).astype("str").tolist()
@@ -82,8 +84,11 @@ def show_reliability(case: Case) -> None:
         options = {name: f"Probability {_TENTHS[name]}" for name in bins}
         chosen = select("probability", options, "Any probability")
         st.caption(
-            "If the probabilities are right, the true share reaches the diagonal. Unjudged answers "
-            "may be true, so the real share lies somewhere in the grey."
+            "A probability is of a fact that the KB lacks, so the held-out facts are not meant to "
+            "reach the diagonal: they were recorded. Test against judgments for that."
+            if case.whole.held_out
+            else "If the probabilities are right, the true share reaches the diagonal. Unjudged "
+            "answers may be true, so the real share lies somewhere in the grey."
         )
     with right:
         answers = case.graded.answers

@@ -21,10 +21,14 @@ def show(case: Case) -> None:
         patterns = some["relation"].isin(facts.relations[~facts.is_kb])
         figure = ap_bars([case.label(name) for name in some["relation"]], some)
         figure.data[0].marker.color = [theme.TEXT if p else theme.KB for p in patterns]
+        if has_chance := "chance" in some and some["chance"].notna().any():
+            tick = {"symbol": "line-ns", "size": 14, "line": {"color": theme.FALSE, "width": 2}}
+            figure.add_scatter(x=some["chance"], mode="markers", marker=tick, hoverinfo="skip")
         height = max(_BAR * len(some), 120) + 20
         with theme.tall(_HEIGHT, "relations") if height > _HEIGHT else st.container():
             clickable_chart(figure, "relation", some["relation"].tolist(), height)
         cut = f" The {len(some)} largest of {len(table):,}." if len(some) < len(table) else ""
+        cut += " The tick is chance." * bool(has_chance)
         st.caption(f"AP, and the number of true facts. Click a bar for its examples.{cut}")
     with right:
         examples.show(case, case.graded.answers)

@@ -8,9 +8,10 @@ import streamlit as st
 from scipy.special import expit
 
 from unischema.analysis.catalogue import label_of, pair_labels
+from unischema.analysis.estimates import percent
 from unischema.analysis.explanation import Explanation, explain
 from unischema.model.model import Model
-from unischema.ui import literal, session
+from unischema.ui import literal, marks, session
 from unischema.ui.explain.text import draw_sentences
 from unischema.ui.explain.waterfall import waterfall
 from unischema.ui.widgets import guard
@@ -20,7 +21,12 @@ _SHOWN, _FOLDED = 6, 40
 
 @st.fragment
 def show_explanation(
-    model: Model, fact: Sequence[str], *, key: str, given: pd.DataFrame | None = None
+    model: Model,
+    fact: Sequence[str],
+    *,
+    key: str,
+    given: pd.DataFrame | None = None,
+    with_sentences: bool = True,
 ) -> None:
     """The score of (subject, relation, object, ...), and what lies behind it.
 
@@ -30,7 +36,7 @@ def show_explanation(
     patterns = [] if given is None else given["pattern"].dropna().tolist()
     with guard():
         asked = partial(explain, model, *fact, patterns=patterns)
-        whole = session.cached(("explanation", model, tuple(fact), *patterns), asked)
+        whole = session.newest(f"explanation {key}", (model, tuple(fact), *patterns), asked)
         boxes = {name: f"_use {key} {(*fact, name)!r}" for name in whole.pushes["relation"]}
         without = [name for name, box in boxes.items() if not st.session_state.get(box, True)]
         why = asked(without=without) if without else whole
@@ -42,16 +48,11 @@ def show_explanation(
         sentences = whole.sentences
         if given is not None and "sentence" in given:
             sentences = pd.concat([given, sentences])
-        if len(sentences):
+        if with_sentences and len(sentences):
             st.markdown("**Sentences**")
             draw_sentences(sentences, whole.fact)
         _similar(why)
         _terms(why, key)
-
-
-def percent(probability: float) -> str:
-    """Never rounded to a certainty."""
-    return "<1%" if probability < 0.005 else ">99%" if probability > 0.995 else f"{probability:.0%}"
 
 
 def _score(why: Explanation, before: Explanation | None) -> None:
@@ -65,10 +66,6 @@ def _score(why: Explanation, before: Explanation | None) -> None:
     st.markdown(" · ".join(figures))
     if why.observed:
         st.caption("This fact is observed. The model trained on it, which can flatter its score.")
-    if why.discounted:
-        st.caption(
-            "The KB knows this pair and is silent on this fact, which lowers its probability."
-        )
     if why.unknown_entities:
         st.caption(f"New to the model: {', '.join(map(literal.markdown, why.unknown_entities))}")
 
@@ -105,10 +102,13 @@ def _similar(why: Explanation) -> None:
     if len(similar := why.similar):
         st.markdown("**Similar pairs that have this relation**")
         st.dataframe(
-            similar[["similarity", "observed"]].assign(pair=pair_labels(similar)),
+            marks.marked(
+                similar.assign(pair=pair_labels(similar)), similar.assign(relation=why.fact[1])
+            ),
             hide_index=True,
-            column_order=["pair", "similarity", "observed"],
+            column_order=["pair", "verdict", "similarity", "observed"],
             column_config={
+                "verdict": marks.column(),
                 "pair": st.column_config.TextColumn("Pair", width=200),
                 "similarity": st.column_config.NumberColumn("Similarity", format="%.2f"),
                 "observed": "Also observed",
@@ -123,7 +123,7 @@ def _terms(why: Explanation, key: str) -> None:
             why.terms,
             hide_index=True,
             column_config={
-                "component": st.column_config.TextColumn("", width=30),
+                "component": st.column_config.TextColumn("", width=40),
                 "reason": "Reason",
                 "contribution": st.column_config.NumberColumn("Adds", format="%+.3f"),
             },

@@ -32,9 +32,12 @@ def show_sentences(facts: Facts, fact: Sequence[str]) -> None:
     draw_sentences(sentences_of(facts, fact), fact)
 
 
-def draw_sentences(sentences: pd.DataFrame, fact: Sequence[str]) -> None:
+def draw_sentences(sentences: pd.DataFrame, fact: Sequence[str], *, large: bool = False) -> None:
     rows = sentences.drop_duplicates("sentence")
     blocks = [_quoted(row, fact) for _, row in rows.head(_SHOWN + _FOLDED).iterrows()]
+    if large:  # they scroll, so that the buttons below them stay in view
+        st.html(f'<div class="sentences" tabindex="0">{"".join(blocks)}</div>')
+        return
     if blocks:
         st.html("".join(blocks[:_SHOWN]))
     if folded := blocks[_SHOWN:]:

@@ -45,10 +45,10 @@ def _components(terms: pd.DataFrame) -> list[Step]:
             f"{size:+.2f}  {literal.shortened(reason, 50)}"
             for reason, size in zip(main["reason"], main["contribution"], strict=True)
         ]
-        about = COMPONENTS[str(letter)]
-        name = f"{about.name} ({about.letter})"
+        about = COMPONENTS.get(str(letter))
+        name = f"{about.name} ({about.letter})" if about else "What the KB's silence tells"
         total = float(some["contribution"].sum())
-        steps.append((name, total, theme.component(about.letter), "\n".join(lines)))
+        steps.append((name, total, theme.component(str(letter)), "\n".join(lines)))
     return steps
 
 

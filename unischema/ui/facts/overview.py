@@ -5,6 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from unischema.analysis import shortcomings
 from unischema.analysis.catalogue import pair_labels, relation_labels
 from unischema.facts import summary
 from unischema.facts.table import Facts
@@ -68,12 +69,14 @@ def _overlap(facts: Facts, counts: summary.Counts) -> None:
     theme.show(figure, key="overlap", height=40)
     key = " ".join(f"{theme.swatch(colour)} {title}: {n:,}." for title, n, colour in parts if n)
     st.caption(f"{key} Pairs in both teach the model what patterns say about the KB.")
+    for line in shortcomings.of_facts(facts) if not pairs.both else ():
+        st.warning(line)
     if links := int(cleaning.misses(facts)["links"].sum()):
         st.warning(f"{count(links, 'name')} would match the KB once merged. See Clean.")
 
 
 def _matrix(facts: Facts, corner: pd.DataFrame) -> go.Figure:
-    ids = facts.relations.get_indexer(corner.columns)
+    ids = facts.find_relations(corner.columns)
     labels, pairs = relation_labels(facts)[ids], pair_labels(corner.index.to_frame(index=False))
     cells = corner.to_numpy() * (1 + facts.is_kb[ids])
     states = ("unknown", "observed in text", "observed in the KB")
@@ -107,7 +110,7 @@ def _matrix(facts: Facts, corner: pd.DataFrame) -> go.Figure:
 def _commonest(facts: Facts) -> pd.DataFrame:
     table = summary.facts_per_relation(facts)
     table = table.groupby("kind").head(_COMMONEST // table["kind"].nunique())
-    ids = facts.relations.get_indexer(pd.Index(table["relation"]))
+    ids = facts.find_relations(table["relation"])
     return table.assign(label=relation_labels(facts)[ids])
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 from unischema.analysis.catalogue import relation_labels
 from unischema.facts import summary
 from unischema.facts.table import KB, TEXT, Facts
-from unischema.ui import session, theme, widgets
+from unischema.ui import marks, session, theme, widgets
 
 _PAGE = 200
 _KINDS = {"All": None, "KB": KB, "Text": TEXT}
@@ -35,7 +35,8 @@ def show(facts: Facts) -> None:
     if not page.total:
         st.info("No fact has all of those words.")
         return
-    theme.table(readable(facts, page.rows), key="facts", in_view=11)
+    shown = marks.marked(readable(facts, page.rows), page.rows)
+    theme.table(shown, key="facts", in_view=11, column_config={"verdict": marks.column()})
     with st.container(horizontal=True, vertical_alignment="center"):
         start = (number - 1) * _PAGE
         st.caption(f"{start + 1:,} to {start + len(page.rows):,} of {page.total:,}")
@@ -50,7 +51,7 @@ def show(facts: Facts) -> None:
 def readable(facts: Facts, rows: pd.DataFrame) -> pd.DataFrame:
     """A table with relations as their labels, and with the exact names last where they differ."""
     exact = pd.Index(rows["relation"])
-    labels = relation_labels(facts)[facts.relations.get_indexer(exact)]
+    labels = relation_labels(facts)[facts.find_relations(exact)]
     shown = rows.assign(relation=labels, kind=rows["kind"].map(theme.KIND_NAMES))
     return shown if labels.equals(exact) else shown.assign(**{"exact name": exact})
 

@@ -1,16 +1,15 @@
 """Judging one fact, wherever it is shown."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
-import pandas as pd
 import streamlit as st
 
-from unischema.analysis.review.verdicts import FALSE, TRUE, UNSURE, judged_precision
-from unischema.ui import session
+from unischema.analysis.review.verdicts import FALSE, TRUE, UNSURE
+from unischema.facts.drawing import PICKED
+from unischema.ui.review import store
 from unischema.ui.widgets import guard
-from unischema.workspace.judgments import Judgments
 
 TAGS = (
     "wrong relation",
@@ -26,12 +25,13 @@ _CHOICES = {TRUE: (True, "check"), FALSE: (False, "close"), UNSURE: (None, "ques
 _KEYS = f"<script>{Path(__file__).with_name('keys.js').read_text('utf-8')}</script>"
 
 
-def store() -> Judgments:
-    return Judgments(session.workspace(), session.need_dataset().id)
+def judge_buttons(
+    fact: Sequence[str], *, key: str, drawn: str = PICKED, then: Callable[[], object] = lambda: None
+) -> None:
+    """True, False and Unsure (keys T, F and U), with a tag (G) and a note (N).
 
-
-def judge_buttons(fact: Sequence[str], *, key: str) -> None:
-    """True, False and Unsure (keys T, F and U), with a tag and a note. Each is saved at once."""
+    Each is saved at once, with how the fact was `drawn`, and `then` is called.
+    """
     judgments = store()
     saved = judgments.of(fact)
     # Keys name the fact, so that a key pressed twice cannot judge a fact that was never shown.
@@ -43,8 +43,9 @@ def judge_buttons(fact: Sequence[str], *, key: str) -> None:
         """Leaving the note by clicking a button calls this twice, in either order."""
         now = judgments.of(fact)
         note, tag = ((st.session_state.get(box) or "").strip() for box in (note_key, tag_key))
-        if (verdict := verdict or now.verdict) and (verdict, note, tag) != now[1:]:
-            judgments.mark(fact, _CHOICES[verdict][0], note, tag)
+        if (verdict := verdict or now.verdict) and (verdict, note, tag) != now[1:4]:
+            judgments.mark(fact, _CHOICES[verdict][0], note, tag, drawn)
+            then()
 
     with st.container(horizontal=True, vertical_alignment="center"):
         for verdict, (_, icon) in _CHOICES.items():
@@ -72,7 +73,7 @@ def judge_buttons(fact: Sequence[str], *, key: str) -> None:
             tags,
             index=tags.index(saved.tag) if saved.tag else None,
             key=tag_key,
-            placeholder="Error tag",
+            placeholder="Error tag (G)",
             accept_new_options=True,
             on_change=save,
             label_visibility="collapsed",
@@ -83,17 +84,8 @@ def judge_buttons(fact: Sequence[str], *, key: str) -> None:
             "Note",
             saved.note,
             key=note_key,
-            placeholder="Note",
+            placeholder="Note (N)",
             on_change=save,
             label_visibility="collapsed",
             persist_state=draft,
         )
-
-
-def judged_precision_line(predictions: pd.DataFrame) -> None:
-    """What the judgments say of the predictions that a threshold keeps."""
-    st.caption(
-        judged_precision(predictions, store().frame()).sentence(),
-        help="The share of true ones among those judged true or false. It holds for all the "
-        "predictions only if those judged are a random sample of them.",
-    )

@@ -1,69 +1,23 @@
-"""What there is to judge: the run's predictions, a blind pool of runs, or suspect facts."""
-
-from functools import partial
+"""Queues that hide the current run's opinion: a blind pool of runs, and suspect facts."""
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from unischema.analysis.catalogue import pair_labels, pair_support
-from unischema.analysis.listing import FLOOR, listing
 from unischema.analysis.lookup import relation_id
-from unischema.analysis.ranking import Ranking
-from unischema.analysis.review.pool import pooled, shuffled
-from unischema.analysis.review.verdicts import judged_precision, verdicts_of
-from unischema.facts.table import KB, Facts
-from unischema.model.model import Model
+from unischema.analysis.review.pool import pooled
+from unischema.analysis.review.verdicts import verdicts_of
+from unischema.facts.table import Facts
 from unischema.progress import Watcher
-from unischema.ui import literal, progress, session, widgets
-from unischema.ui.choosing import choice
-from unischema.ui.explain import show_explanation, show_sentences
+from unischema.ui import progress, session, widgets
 from unischema.ui.judge import runs
-from unischema.ui.judge.buttons import store
 from unischema.ui.judge.card import OPENED, Fact, work_through
 from unischema.ui.judge.tables import fact_table
+from unischema.ui.review import store
 
 _POOLED_RELATIONS = 20
 _SUSPECTS = 200
-
-
-def predictions() -> None:
-    _, model = session.need_run()
-    left, right = st.columns([6, 5], gap="medium")
-    with left:
-        relation = widgets.pick_relation(model.facts, key="relation", label="Only one relation")
-    with right, st.container(horizontal=True, vertical_alignment="bottom"):
-        threshold = None
-        if model.calibration:
-            threshold = st.slider(
-                "Probability at least", FLOOR, 0.99, 0.5, 0.01, key="threshold", bind="query-params"
-            )
-        at_random = choice("Order", ["Best first", "Random"], "order") == "Random"
-    with st.spinner("Ranking"):
-        ranking = session.cached(("listing", relation), lambda: _listing(model, relation))
-    count = ranking.at_threshold(threshold).kept if threshold else len(ranking)
-    kept = session.cached(("kept", relation, threshold), ranking[:count].to_frame)
-    if kept.empty:
-        st.info("No prediction is that probable. Lower the threshold.")
-        return
-    if at_random:
-        kept = session.cached(("shuffled", relation, threshold), partial(shuffled, kept))
-    judgments = store().frame()
-    precision = judged_precision(kept, judgments)
-    summary = precision.sentence()
-    if precision.decided and precision.unjudged and not at_random:
-        summary += " :gray[Judging the best first flatters it; a random order does not.]"
-    explain = partial(show_explanation, model, key="queue")
-    work_through(kept, model.facts, judgments, explain, summary)
-    if ranking.notes:
-        st.caption(" ".join(map(literal.sentence, ranking.notes)))
-
-
-def _listing(model: Model, relation: int | None) -> Ranking:
-    facts = model.facts
-    if relation is not None:
-        return listing(model, relations=[facts.relations[relation]])
-    return listing(model, kind=KB if facts.is_kb.any() else None)
 
 
 def pool() -> None:
@@ -84,7 +38,6 @@ def pool() -> None:
         return
 
     def beside(fact: Fact) -> None:
-        show_sentences(facts, fact)
         st.caption(
             f"As in the paper, the pool is each run's top {top} for "
             f"{widgets.count(len(names), 'relation')}, shuffled. The run and its score stay "
@@ -125,12 +78,7 @@ def suspect_facts() -> None:
         progress.follow(job, "page")
         return
     found, judgments = job.result, store().frame()
-
-    def beside(fact: Fact) -> None:
-        show_sentences(facts, fact)
-        _examples_of(facts, fact)
-
-    work_through(found, facts, judgments, beside)
+    work_through(found, facts, judgments, lambda fact: _examples_of(facts, fact))
     listed = found.assign(verdict=verdicts_of(found, judgments))
     fact_table(listed, facts, key=OPENED)
     widgets.downloads(lambda: listed, "suspect facts")

@@ -5,15 +5,17 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
+from unischema.analysis import shortcomings
 from unischema.analysis.review.pool import for_learning
 from unischema.analysis.review.verdicts import VERDICTS, keys_of, verdicts_of
 from unischema.facts.export import to_csv
 from unischema.facts.reading import read_judgments
 from unischema.model.settings import Settings
-from unischema.ui import session, widgets
+from unischema.ui import literal, session, widgets
 from unischema.ui.explain import show_fact, show_sentences
-from unischema.ui.judge.buttons import judge_buttons, store
+from unischema.ui.judge.buttons import judge_buttons
 from unischema.ui.judge.tables import ROWS, close_fact, fact_table, opened_fact
+from unischema.ui.review import store
 from unischema.workspace.judgments import Judgments
 
 
@@ -65,6 +67,8 @@ def _import(judgments: Judgments, present: pd.DataFrame) -> None:
     turn = st.session_state.get("_judgments imported", 0)
 
     def add(frame: pd.DataFrame) -> None:
+        for line in shortcomings.of_names(session.need_facts(), frame, "the file"):
+            st.toast(literal.sentence(line), icon=":material/warning:", duration="infinite")
         changed = judgments.add(frame)
         st.toast(f"Read {widgets.count(len(frame), 'judgment')}: {changed:,} new or changed.")
         st.session_state["_judgments imported"] = turn + 1
@@ -99,7 +103,7 @@ def _export(judgments: Judgments) -> None:
             "Everything",
             "judgments-with-notes.csv",
             lambda: to_csv(judgments.complete()),
-            "With unsure ones, tags and notes, for a spreadsheet or a backup.",
+            "With unsure ones, tags, notes and how each was drawn, for a spreadsheet or a backup.",
         )
 
 
@@ -107,11 +111,14 @@ def _retrain(frame: pd.DataFrame) -> None:
     space = session.workspace()
     with st.popover("Retrain with them", icon=":material/model_training:"), widgets.guard():
         st.caption(
-            "A new run with this run's settings learns from the facts judged true and false. "
-            "What it learns from can no longer test it."
+            "Verdicts already correct every run's list. A new run with this run's settings also "
+            "trains on the facts judged true, and without the observed facts judged false. What it "
+            "learns from can no longer test it."
         )
         keep_back = st.checkbox("Keep a third of the judged pairs back, to test it on")
-        learnt = (for_learning(frame) if keep_back else frame).dropna(subset="label")
+        learnt = (for_learning(frame, session.need_facts()) if keep_back else frame).dropna(
+            subset="label"
+        )
         label = f"Learn from {widgets.count(len(learnt), 'judgment')}"
         if st.button(label, type="primary", disabled=learnt.empty):
             run = space.current_run()

@@ -11,37 +11,41 @@ from unischema.analysis.evidence import observed_text
 from unischema.analysis.review.verdicts import fact_at
 from unischema.facts.table import Facts
 from unischema.model.pairs import Pairs
-from unischema.ui import theme, widgets
+from unischema.ui import marks, theme, widgets
 
 ROWS, ROWS_IN_VIEW = 200, 10
 _RANKS = ("rank", "before", "after")
 
 
-def fact_table(frame: pd.DataFrame, facts: Facts, *, key: str = "fact", **headings: str) -> None:
-    """The first `ROWS` facts, with those of their columns that are worth showing.
-
-    The URL holds the opened one under `key`.
-    """
+def readable(frame: pd.DataFrame, facts: Facts, **headings: str) -> tuple[pd.DataFrame, dict]:
+    """The first `ROWS` facts with those of their columns that are worth showing, and their look."""
     rows = frame.head(ROWS).reset_index(drop=True)
     names = {name: label_of(facts, name) for name in rows["relation"].unique()}
     shown = rows.assign(
         pair=pair_labels(rows),
         relation=rows["relation"].map(names),
-        verdict=rows["verdict"].str.split(),  # a list shows as a coloured chip
         observed=observed_text(Pairs.of_names(facts, rows)),
         **{name: rows[name].replace(np.inf, np.nan) for name in _RANKS if name in rows},
     )
+    if "verdict" in rows:
+        shown["verdict"] = rows["verdict"].str.split()  # a list shows as a coloured chip
     columns = _columns(headings)
     if len(names) == 1 and len(frame) > 1 and "note" not in rows:
         del columns["relation"]
     if "probability" in rows and rows["probability"].isna().all():
         del columns["probability"]
     columns = {name: column for name, column in columns.items() if name in shown}
+    return shown[list(columns)], columns
+
+
+def fact_table(frame: pd.DataFrame, facts: Facts, *, key: str = "fact", **headings: str) -> None:
+    """A `readable` table. The URL holds the opened fact under `key`."""
+    shown, columns = readable(frame, facts, **headings)
     # A table remembers its selected cell, so each view gets a table of its own.
     view = f"_facts {sorted(item for item in st.query_params.items() if item[0] != key)}"
 
     def open_row(row: int) -> None:
-        st.query_params[key] = widgets.picked_value(*fact_at(rows, row))
+        st.query_params[key] = widgets.picked_value(*fact_at(frame, row))
 
     def open_cell() -> None:
         for row, _ in st.session_state[view]["selection"]["cells"]:
@@ -81,9 +85,7 @@ def _columns(headings: dict[str, str]) -> dict[str, Any]:
     return {
         "pair": config.TextColumn("Pair", width=185),
         "relation": config.TextColumn("Relation", width=135),
-        "verdict": config.MultiselectColumn(
-            "Verdict", width=85, options=list(theme.LABELS), color=list(theme.LABELS.values())
-        ),
+        "verdict": marks.column(),
         **{
             name: config.NumberColumn(
                 headings.get(name, "Rank"),
@@ -101,5 +103,6 @@ def _columns(headings: dict[str, str]) -> dict[str, Any]:
         ),
         "tag": "Tag",
         "note": "Note",
+        "drawn": "Drawn",
         "observed": config.TextColumn("Observed for the pair", width="large"),
     }

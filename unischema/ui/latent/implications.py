@@ -10,7 +10,7 @@ from unischema.analysis.implications import examples, implications
 from unischema.analysis.lookup import relation_id
 from unischema.facts.table import Facts
 from unischema.model.model import Model
-from unischema.ui import literal, session, theme, widgets
+from unischema.ui import literal, marks, session, theme, widgets
 from unischema.ui.choosing import clickable, share_column
 
 TOP, ARROWS = 20, 10
@@ -72,10 +72,11 @@ def _examples(model: Model, premise: str, conclusion: str, names: dict[str, str]
         ("examples", premise, conclusion), lambda: examples(model, premise, conclusion, 3)
     )
     st.dataframe(
-        pairs.assign(pair=pair_labels(pairs)),
+        marks.marked(pairs.assign(pair=pair_labels(pairs)), pairs.assign(relation=conclusion)),
         hide_index=True,
-        column_order=["pair", "conclusion", "observed"],
-        column_config={"pair": "Pair", "conclusion": "The second is", "observed": "Observed"},
+        column_order=["pair", "conclusion", "verdict", "observed"],
+        column_config={"pair": "Pair", "conclusion": "The second is", "observed": "Observed"}
+        | {"verdict": marks.column()},
     )
 
 

@@ -35,7 +35,7 @@ OPTIONS = {
     "negatives": Option(0, (0, 1, 3, 10, "bpr")),
     "components": Option("N", pattern="N?F?E?"),
     "similarity": Option(0.5, (1,), _SHARE),
-    "measure": Option("raw", ("raw", "calibrated")),
+    "measure": Option("raw", ("raw", "recorded", "calibrated")),
     "threshold": Option(0.5, pattern=_SHARE),
     "member": Option("sgd", ("linear", "machine", "sgd", "als", "nmf")),
 }

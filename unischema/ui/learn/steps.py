@@ -115,12 +115,12 @@ STEPS = {
         "Decisions",
         "From scores to decisions",
         (
-            "BPR only orders each column, so σ(θ) is *no probability*: most cells above 0.5 are "
-            "false. Held-out facts can *calibrate* it.",
-            "A higher threshold then buys precision with recall. This world is synthetic, so "
-            "every cell can be checked.",
+            "BPR only orders each column, so σ(θ) is *no probability*. Held-out facts measure g, "
+            "the chance that a cell is *recorded*.",
+            "But these cells are not recorded. Whether they are *true* depends on c, the share of "
+            "true facts that the KB has. This world is synthetic, so every cell can be checked.",
         ),
-        "Keep the threshold at 0.5 and switch to the calibrated probability. Then drag it.",
+        "Keep the threshold at 0.5 and try all three numbers. What would a full KB, c = 1, imply?",
         "predictions",
         "Set a threshold on real predictions",
     ),

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from unischema.analysis import search
+from unischema.analysis import search, typed_patterns
 from unischema.analysis.catalogue import entity_support, highest, prominence, relation_labels
-from unischema.analysis.listing import listing
-from unischema.analysis.ranking import Ranking
+from unischema.analysis.listing import Listing
 from unischema.analysis.suggestions import MOST_CHARACTERS, candidates_in
 from unischema.facts.reading import clean_name, read_candidates
 from unischema.facts.table import KB, TEXT, Facts, argument_columns
@@ -21,6 +20,7 @@ from unischema.model.pairs import Pairs
 from unischema.ui import literal, session, theme, widgets
 from unischema.ui.choosing import choice
 from unischema.ui.predictions import selected
+from unischema.ui.review import Review
 
 _KNOWN_LISTED = 3
 _OFFERED_PATTERNS = 300
@@ -28,15 +28,13 @@ _SLOTS = {"Either side": "entity", "As subject": "subject", "As object": "object
 
 
 @dataclass(frozen=True)
-class Listing:
-    key: Hashable
-    ranking: Ranking
-    candidates: pd.DataFrame | None = None
+class Asked:
+    listing: Listing
     by_threshold: bool = True
     """A few pairs' relations are all worth seeing, however improbable."""
 
 
-Way = Callable[[Model], Listing | None]
+Way = Callable[[Model], Asked | None]
 
 
 def choose_way(facts: Facts) -> Way:
@@ -44,20 +42,20 @@ def choose_way(facts: Facts) -> Way:
     return _WAYS[choice("Predictions of", offered, "of")]
 
 
-def _relation(model: Model) -> Listing:
+def _relation(model: Model) -> Asked:
     name = model.facts.relations[_pick_relation(model.facts)]
-    return _listed(model, name, relations=[name])
+    return _listed(name, relations=[name])
 
 
-def _pair(model: Model) -> Listing:
+def _pair(model: Model) -> Asked:
     facts = model.facts
     default = session.cached("an open pair", lambda: _open_pair(facts))
     pair = widgets.pick_pair(facts, key="pair", default=default)
     names = facts.pair_names(np.array([pair]))
-    return replace(_listed(model, pair, candidates=names, kind=_kind(facts)), by_threshold=False)
+    return replace(_listed(pair, candidates=names, kind=_kind(facts)), by_threshold=False)
 
 
-def _entity(model: Model) -> Listing:
+def _entity(model: Model) -> Asked:
     """In a graph this asks the open questions (entity, relation, ?) and (?, relation, entity)."""
     facts = model.facts
     default = int(entity_support(facts).argmax())
@@ -68,14 +66,14 @@ def _entity(model: Model) -> Listing:
         among: dict[str, Any] = {} if one else {"kind": _kind(facts)}
     if one:
         among["relations"] = [facts.relations[_pick_relation(facts)]]
-    return _listed(model, (slot, name, *among.get("relations", ())), **{slot: name}, **among)
+    return _listed((slot, name, *among.get("relations", ())), **{slot: name}, **among)
 
 
-def _everything(model: Model) -> Listing:
-    return _listed(model, None, kind=_kind(model.facts))
+def _everything(model: Model) -> Asked:
+    return _listed(None, kind=_kind(model.facts))
 
 
-def _candidates(model: Model) -> Listing | None:
+def _candidates(model: Model) -> Asked | None:
     dataset = session.need_dataset()
     files = widgets.uploads(
         "Pairs to rank (subject, object, and any pattern), or facts to score (subject, relation, "
@@ -92,10 +90,10 @@ def _candidates(model: Model) -> Listing | None:
     if not files:
         st.caption(f"Showing the {widgets.count(len(table), 'candidate')} of this data set.")
     kind = None if "relation" in table else _kind(model.facts)
-    return _listed(model, key, candidates=table, kind=kind)
+    return _listed(key, candidates=table, kind=kind)
 
 
-def _new_pair(model: Model) -> Listing | None:
+def _new_pair(model: Model) -> Asked | None:
     facts = model.facts
     names = _typed_names(facts)
     patterns = st.multiselect(
@@ -105,18 +103,23 @@ def _new_pair(model: Model) -> Listing | None:
         bind="query-params",
         accept_new_options=True,
         select_all=False,
-        placeholder="Choose known patterns, or type your own, such as: X teaches at Y",
+        placeholder="Choose known patterns, or type your own"
+        + session.cached("example pattern", lambda: _example_pattern(facts)),
     )
+    for line in typed_patterns.matches(
+        model, pd.Index([clean_name(p) for p in patterns], dtype="str")
+    ):
+        st.text(line)
     if not names[0] or not facts.takes[:, sum(map(bool, names))].any():
         st.caption("Type the names. The model need not have seen them.")
         return None
     rows = [(*names, clean_name(pattern)) for pattern in patterns or [""]]
     table = pd.DataFrame(rows, columns=[*argument_columns(facts.arity), "pattern"], dtype="str")
-    found = _listed(model, tuple(rows), candidates=table, kind=_kind(facts))
+    found = _listed(tuple(rows), candidates=table, kind=_kind(facts))
     return replace(found, by_threshold=False)
 
 
-def _text(model: Model) -> Listing | None:
+def _text(model: Model) -> Asked | None:
     with st.form("text", border=False):
         text = st.text_area(
             "A sentence or paragraph that mentions entities of this data set",
@@ -130,7 +133,7 @@ def _text(model: Model) -> Listing | None:
         return None
     table = session.cached(("text", text), lambda: candidates_in(text, model.facts))
     _say_what_is_known(model.facts, table)
-    found = _listed(model, ("text", text), candidates=table, kind=_kind(model.facts))
+    found = _listed(("text", text), candidates=table, kind=_kind(model.facts))
     return replace(found, by_threshold=False)
 
 
@@ -155,16 +158,14 @@ def _any_fact(model: Model) -> None:
     relation = facts.relations[_pick_relation(facts)]
     if subject and facts.takes[:, 1 + sum(map(bool, others))].any():
         with st.container(width=720):
-            selected.show(model, (subject, relation, *(others or [""])))
+            selected.show(Review.current().model, (subject, relation, *(others or [""])))
     else:
         st.caption("Type the names, to see what the model makes of that fact and why.")
 
 
-def _listed(model: Model, what: Hashable, **selection: Any) -> Listing:
-    key = "listing", what, selection.get("kind"), *selection
-    with st.spinner("Ranking"):
-        ranking = session.cached(key, lambda: listing(model, **selection))
-    return Listing(key, ranking, selection.get("candidates"))
+def _listed(what: Hashable, **selection: Any) -> Asked:
+    key = what, selection.get("kind"), *selection
+    return Asked(Review.current().listing(key, **selection))
 
 
 def _kind(facts: Facts) -> str | None:
@@ -196,6 +197,16 @@ def _open_pair(facts: Facts) -> int:
     """The pair with the most patterns among those that the KB lacks."""
     in_kb = facts.matrix @ facts.is_kb > 0
     return int((np.diff(facts.matrix.indptr) - len(facts) * in_kb).argmax())
+
+
+def _example_pattern(facts: Facts) -> str:
+    """The pattern that best tells of a KB relation, so that the example does something."""
+    patterns = np.flatnonzero(~facts.is_kb)
+    with_kb = facts.by_relation[patterns] @ (facts.kb_counts > 0)
+    if not with_kb.any():
+        return ""
+    best = patterns[(with_kb / (facts.support[patterns] + 20)).argmax()]
+    return f", such as: {relation_labels(facts)[best]}"
 
 
 def _example_sentence(facts: Facts) -> str | None:

@@ -4,12 +4,17 @@ import pandas as pd
 import streamlit as st
 
 from unischema.model.model import Model
+from unischema.ui import widgets
 from unischema.ui.explain import show_explanation, show_fact
 from unischema.ui.judge import judge_buttons
 
 
 def show(model: Model, fact: tuple[str, ...], given: pd.DataFrame | None = None) -> None:
+    def stay() -> None:
+        """A verdict reorders the list, and the judged fact must not slip away under the hand."""
+        st.query_params["fact"] = widgets.picked_value(*fact)
+
     with st.container(border=True, key="selected"):
         show_fact(fact)
-        judge_buttons(fact, key="prediction")
+        judge_buttons(fact, key="prediction", then=stay)
         show_explanation(model, fact, key="prediction", given=given)

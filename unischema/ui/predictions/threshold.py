@@ -4,40 +4,26 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from unischema.analysis.listing import FLOOR
 from unischema.analysis.ranking import Ranking
-from unischema.ui import theme
-from unischema.ui.explain.panel import percent
+from unischema.ui import estimate, theme
 
 _BINS = 100
 
 
-def cut(ranking: Ranking) -> int:
-    """How many predictions, from the top, the user keeps."""
-    left, right = st.columns(2)
-    threshold = left.slider(
-        "Least probability to keep",
-        FLOOR,
-        0.99,
-        0.5,
-        0.01,
-        key="threshold",
-        bind="query-params",
-    )
-    kept, precision, recall = ranking.at_threshold(threshold)
+def cut(ranking: Ranking) -> tuple[int, bool]:
+    """How many predictions, from the top, the user keeps, and whether to judge a sample of them."""
+    left, right = st.columns([7, 4])
+    with left:
+        threshold = estimate.slider("Least probability to keep")
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            is_sampling = st.toggle("Check a random sample", key="sample", bind="query-params")
+            estimate.completeness_button(ranking.model)
     with right:
-        theme.show(_distribution(np.asarray(ranking.probabilities), threshold), key="distribution")
-    figures = f"**{kept:,}** kept"
-    if kept:
-        figures += (
-            f" · estimated precision **{percent(precision)}** and recall **{percent(recall)}**"
-        )
-    st.markdown(
-        figures,
-        help="Precision is the mean probability of what is kept. Recall is its share of the true "
-        f"facts expected among all {len(ranking):,} predictions in the chart.",
-    )
-    return kept
+        probabilities = np.nan_to_num(np.asarray(ranking.probabilities))
+        theme.show(_distribution(probabilities, threshold), key="distribution")
+    estimate.figures(kept := ranking.at_threshold(threshold))
+    estimate.grounds(ranking.model, kept)
+    return kept.kept, is_sampling
 
 
 def _distribution(probabilities: np.ndarray, threshold: float) -> go.Figure:
@@ -54,7 +40,7 @@ def _distribution(probabilities: np.ndarray, threshold: float) -> go.Figure:
     up = {"type": "log", "range": [-0.3, np.log10(max(counts.max(), 10))], "dtick": 1}
     line = {"type": "line", "x0": threshold, "x1": threshold, "y0": 0, "y1": 1, "yref": "paper"}
     layout = {
-        "height": 90,
+        "height": 110,
         "margin": {"t": 0, "b": 24},
         "bargap": 0,
         "xaxis": {"range": [0, 1], "tickvals": [0, 0.5, 1], "ticklabelstandoff": 0},

@@ -42,7 +42,7 @@ def show(dataset: Dataset, draft: Draft) -> None:
     st.caption(
         f"Bars are means over {len(whole)} seeds, and whiskers span them. The dashed line is the "
         f"whole model, {' + '.join(whole['components'].iloc[0])}, "
-        f"at {whole['weighted_map'].mean():.3f}. {FAMOUS_NAMES}"
+        f"at {whole['weighted_map'].mean():.3f}, and the dotted line is chance. {FAMOUS_NAMES}"
     )
     widgets.downloads(lambda: table, "ablation")
 
@@ -69,4 +69,5 @@ def _chart(rows: pd.DataFrame, whole: pd.DataFrame) -> go.Figure:
         "xaxis": {"title": "held-out weighted MAP", "range": [0, reach]},
         "yaxis": {"autorange": "reversed"},
     }
-    return go.Figure(bars, axes).add_vline(level, line={"dash": "dash", "color": theme.NEUTRAL})
+    figure = go.Figure(bars, axes).add_vline(whole["chance"].mean(), line=theme.CHANCE)
+    return figure.add_vline(level, line={"dash": "dash", "color": theme.NEUTRAL})

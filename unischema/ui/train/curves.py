@@ -1,5 +1,6 @@
 """How training went: the held-out figure and the loss of each fit, epoch by epoch."""
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
@@ -21,8 +22,8 @@ def fit_title(name: str) -> str:
     return name
 
 
-def show(history: pd.DataFrame, key: str) -> None:
-    """`history` has `curve epoch loss held_out_map`."""
+def show(history: pd.DataFrame, key: str, chance: float = np.nan) -> None:
+    """`history` has `curve epoch loss held_out_map`, and a random order would get `chance`."""
     history = history.sort_values("curve", kind="stable")
     checked = history.dropna(subset="held_out_map")
     is_one = history["curve"].nunique() == 1
@@ -32,7 +33,10 @@ def show(history: pd.DataFrame, key: str) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         st.markdown("**Held-out weighted MAP**" + ", each fit alone" * (not is_one))
-        theme.show(_lines(checked, "held_out_map", "lines+markers"), key=f"{key} map", height=300)
+        figure = _lines(checked, "held_out_map", "lines+markers")
+        if not np.isnan(chance):
+            figure.add_hline(chance, line=theme.CHANCE, annotation_text="chance")
+        theme.show(figure, key=f"{key} map", height=300)
     with right:
         st.markdown("**Loss**" + ", as a share of the first epoch's" * (not is_one))
         theme.show(_lines(history, "loss", "lines"), key=f"{key} loss", height=300)

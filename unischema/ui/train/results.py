@@ -2,19 +2,22 @@
 
 from dataclasses import asdict
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from unischema.facts.table import KB, TEXT
+from unischema.analysis import shortcomings
+from unischema.analysis.estimates import basis
 from unischema.model.model import Model
-from unischema.model.validation import Validation
+from unischema.model.validation import GRAPH, KIND_NAMES, Validation
 from unischema.ui import literal, progress, session, theme, widgets
 from unischema.ui.train import curves
 from unischema.ui.train.draft import ABOUT, keep
 from unischema.workspace import Run
 from unischema.workspace.jobs import Job
 
+_PER_ROW = 6
 _MAP = (
     "Mean average precision: 1 if every hidden fact is ranked above all that is unknown. Unknown "
     "facts that are true count against it, so it understates the precision."
@@ -38,7 +41,8 @@ def show() -> None:
     run, model = session.need_run()
     _figures(run, model)
     if len(model.history):
-        curves.show(model.history, "run")
+        chance = model.validation.map(weighted=True, of="chance") if model.validation else np.nan
+        curves.show(model.history, "run", chance)
     left, right = st.columns(2, gap="medium")
     with left:
         if model.validation and len(model.validation.weights) > 1:
@@ -63,23 +67,32 @@ def _figures(run: Run, model: Model) -> None:
         if st.button("See the predictions", icon=":material/arrow_forward:"):
             st.switch_page(session.page("predictions"))
     if model.validation:
-        figures = _held_out(model.validation)
-        columns = st.columns(max(len(figures), 4))
-        for column, (title, value) in zip(columns, figures.items(), strict=False):
-            about = _MAP if "MAP" in title else None
-            column.metric(literal.sentence(title), f"{value:.3f}", help=about)
-        st.caption(f"{literal.sentence(model.validation.protocol)} The final model saw them all.")
-    if model.calibration is None:
-        st.info(model.why_uncalibrated)
+        _held_out(model.validation)
+    if model.calibration:
+        st.caption(basis(model))
+    relations = np.flatnonzero(model.facts.is_kb)
+    for line in [*shortcomings.of_model(model), *model.why_no_probability(relations)]:
+        st.info(literal.sentence(line))
 
 
-def _held_out(validation: Validation) -> dict[str, float]:
-    figures = {}
-    for kind, name in ((KB, "KB facts"), (TEXT, "Patterns")):
-        if (validation.per_relation["kind"] == kind).any():
-            figures[f"{name}: weighted MAP"] = validation.map(kind, weighted=True)
-            figures[f"{name}: MAP"] = validation.map(kind)
-    return figures | {name.replace("@", " at "): x for name, x in validation.ranks.items()}
+def _held_out(validation: Validation) -> None:
+    figures = validation.figures()
+    if validation.kind != GRAPH:  # its open questions are told by their MRR
+        figures = [f for f in figures if f.kind != GRAPH or f.measure == "MRR"]
+    for place, (kind, measure, value, chance) in enumerate(figures):
+        if place % _PER_ROW == 0:
+            columns = st.columns(max(4, min(len(figures), _PER_ROW)))
+        name = KIND_NAMES[kind].replace("KB facts without text", "Without text")
+        columns[place % _PER_ROW].metric(
+            f"{name[0].upper()}{name[1:]}: {measure.replace('@', ' at ')}",
+            f"{value:.3f}",
+            None if np.isnan(chance) else f"chance {chance:.3f}",
+            delta_color="off",
+            delta_arrow="off",
+            help=_MAP if "MAP" in measure else None,
+        )
+    lines = [validation.protocol, "The final model saw them all.", *validation.too_few()]
+    st.caption(literal.sentence(" ".join(lines)))
 
 
 def _weights(weights: dict[str, float]) -> go.Figure:

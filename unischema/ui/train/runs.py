@@ -15,6 +15,7 @@ from unischema.workspace import Dataset, Run
 _COLUMNS = {
     "current": st.column_config.TextColumn("", width=30),
     "weighted MAP": st.column_config.ProgressColumn(format="%.3f", min_value=0, max_value=1),
+    "by chance": st.column_config.NumberColumn(format="%.3f"),
     "MAP": st.column_config.NumberColumn(format="%.3f"),
     "seconds": st.column_config.NumberColumn(format="%.1f"),
     "made": st.column_config.DatetimeColumn(format="D MMM, HH:mm"),
@@ -64,6 +65,7 @@ def _table(dataset: Dataset, runs: list[Run], current: Run) -> pd.DataFrame:
             "run": run.name,
             "components": run.components,
             "weighted MAP": run.weighted_map,
+            "by chance": run.chance,
             "MAP": run.map,
             "held-out set": splits.index(run.split) + 1 if run.split else None,
             "judgments": run.judged,

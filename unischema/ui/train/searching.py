@@ -20,6 +20,7 @@ _COLUMNS = {
         "weighted MAP, all held-out facts", format="%.3f", min_value=0, max_value=1
     ),
     "weighted_map": st.column_config.NumberColumn("weighted MAP", format="%.3f"),
+    "chance": st.column_config.NumberColumn("by chance", format="%.3f"),
     "map": st.column_config.NumberColumn("MAP", format="%.3f"),
     "seconds": st.column_config.NumberColumn(format="%.1f"),
 }

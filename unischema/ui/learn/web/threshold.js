@@ -3,7 +3,9 @@ import { choice, math, slider } from "./controls.js";
 import { clamp, h, label, line, number, percent } from "./dom.js";
 
 const CHART = { top: 36, size: 280 };
-const MEASURES = { raw: "σ(θ)", calibrated: "Calibrated" };
+const MEASURES = { raw: "σ(θ)", recorded: "Recorded", calibrated: "True" };
+const FORMULAS = { raw: "σ(θ)", recorded: "g", calibrated: "(1 − c) / c · g / (1 − g)" };
+const AXES = { raw: "σ(θ)", recorded: "the chance of being recorded", calibrated: "the chance of being true" };
 
 // A square chart from 0 to 1 both ways, and the function that places a point in it.
 function chart(left, title, xTitle) {
@@ -37,13 +39,13 @@ function reliabilityChart(view) {
       { class: classes, onclick: () => view.set({ measure }) },
       h("polyline.curve", { points: points.join(" ") }),
       points.map(([cx, cy]) => h("circle", { cx, cy, r: 4 })),
-      label(...place(0.04, 0.94 - 0.07 * index), `● ${name}`, "strong"),
+      label(...place(0.62, 0.33 - 0.07 * index), `● ${name}`, "strong"),
     );
   };
   return [
     frame,
     line(place(0, 0), place(1, 1), "drop"),
-    label(...place(0.04, 0.8), "- - a true probability", "quiet"),
+    label(...place(0.5, 0.05), "- - a true probability", "quiet"),
     Object.entries(MEASURES).map(curve),
   ];
 }
@@ -52,7 +54,7 @@ function tradeChart(view, trade, at) {
   const [frame, place] = chart(
     408,
     "What does a threshold trade?",
-    `Threshold on ${view.values.measure === "raw" ? "σ(θ)" : "the calibrated probability"}`,
+    `Threshold on ${AXES[view.values.measure]}`,
   );
   const curve = (name) => {
     const points = trade.threshold
@@ -131,7 +133,7 @@ export function decisionsScene(view) {
       slider(view, "threshold", "Threshold", 0.99),
     ],
     formula: [
-      math(`keep if ${measure === "raw" ? "σ(θ)" : "σ(s θ + b_{r})"} ≥ *${number(+threshold)}*`),
+      math(`keep if ${FORMULAS[measure]} ≥ *${number(+threshold)}*`),
       ratio("precision", kept),
       ratio("recall", all),
     ],

@@ -1,0 +1,71 @@
+"""The order in which to judge a ranking, and what the verdicts have changed in it."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from unischema.analysis.catalogue import highest
+from unischema.analysis.ranking import Ranking
+from unischema.analysis.review.verdicts import UNJUDGED, keys_of
+from unischema.facts.drawing import INFORMATIVE, RANDOM
+from unischema.model.pairs import Pairs
+from unischema.training.reordering import PENALTY, Inputs, features_of, usual_variances
+
+_POOL, _REMEMBERED = 300, 200
+"""How many predictions are weighed against one another, and against how many judged facts."""
+_LEVEL_VARIANCE = 0.25
+"""Of the log-odds that all predictions share, and again of those that one relation's share."""
+_COMPARED = 1_000
+
+
+def in_order(ranking: Ranking, order: str, count: int) -> Ranking:
+    """The first `count` to judge of these unjudged facts, by one of the ways of `drawing`."""
+    if order == INFORMATIVE and len(ranking):
+        return _most_informative(ranking)[:count]
+    if order == RANDOM:
+        # An order that follows from the facts alone lets judging stop and go on.
+        ids = pd.DataFrame(np.column_stack([ranking.entities, ranking.relations]))
+        keys = pd.util.hash_pandas_object(ids, index=False).to_numpy()
+        return ranking[highest(keys.astype(float), count)]
+    return ranking[:count]
+
+
+def _most_informative(ranking: Ranking) -> Ranking:
+    """First, the fact whose verdict would most lessen the doubt about the other doubtful ones.
+
+    The doubt is the posterior variance of `reordering`'s correction, in Laplace's approximation.
+    """
+    model, facts, probabilities = ranking.model, ranking.model.facts, ranking.probabilities
+    if probabilities is None:  # the head of the list stands in for what is in doubt
+        probabilities = expit(-np.arange(len(ranking)) / _POOL)
+    doubt = np.nan_to_num(probabilities * (1 - probabilities)) + 1e-9
+    pool = highest(doubt, _POOL)
+    ranking, doubt, n = ranking[pool], doubt[pool], len(pool)
+    frame = ranking.to_frame()
+    if len(judged := model.judged):
+        judged = judged[judged["relation"].isin(frame["relation"])].dropna(subset="score")
+        frame = pd.concat([frame, judged.tail(_REMEMBERED)])
+    ids = facts.find_relations(frame["relation"])
+    inputs = Inputs.of(model, *features_of(model, Pairs.of_names(facts, frame), ids))
+    centre, scale = inputs.standardized(slice(n), usual_variances(model))
+    x = (inputs.values - centre) / scale
+    prior = _LEVEL_VARIANCE + (ids[:, None] == ids) * (_LEVEL_VARIANCE + x @ x.T / PENALTY)
+    noise = np.eye(len(x) - n) / doubt.mean()
+    posterior = prior[:n, :n] - prior[:n, n:] @ np.linalg.solve(
+        prior[n:, n:] + noise, prior[n:, :n]
+    )
+    gain = doubt @ posterior**2 / (posterior.diagonal() + 1 / doubt)
+    return ranking[np.argsort(-gain, kind="stable")]
+
+
+def movers(before: Ranking, after: Ranking, judgments: pd.DataFrame) -> pd.DataFrame:
+    """The head of `after`'s unjudged facts, with their places among those: `before` and `after`.
+
+    Those that rose most come first. A fact that was far down counts as just past the head.
+    """
+    heads = [some[: _COMPARED + len(judgments)] for some in (before, after)]
+    old, new = (h[h.verdicts(judgments) == UNJUDGED][:_COMPARED].to_frame() for h in heads)
+    earlier = keys_of(old).get_indexer(keys_of(new)) + 1.0
+    new = new.assign(before=np.where(earlier, earlier, np.inf), after=np.arange(len(new)) + 1.0)
+    rise = np.log(new["before"].clip(upper=_COMPARED + 1) + 10) - np.log(new["after"] + 10)
+    return new.iloc[np.argsort(-rise.to_numpy(), kind="stable")]

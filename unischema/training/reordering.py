@@ -1,0 +1,190 @@
+"""What judgments say of a relation's other predictions, beyond what their scores say.
+
+Judged facts mostly come from the top of a list. A correction that may move along the score itself
+would learn that selection, and ruin the ranking. So the verdicts are first explained by a free line
+in the score. What is left goes to a penalized term in the parts' features, from which the score has
+been regressed out, and only that term is added to the relation's rows.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import expit
+
+from unischema.model.coverage import USUAL
+from unischema.model.model import Model
+from unischema.model.pairs import Pairs, cell_positions
+from unischema.model.part import Matrix, evenly
+
+PENALTY = 0.5
+"""On the term's weights, where all the features together have a variance of 1."""
+_OFFSET_PENALTY, _SLOPE_PENALTY = 0.1, 1.0
+_LINE_PENALTY = 4.0
+_MOST_PER_RELATION = 2_000
+_LIST_DEPTH = 1_000
+
+
+class Inputs(NamedTuple):
+    """Some cells' features: those columns of each part that any of them uses."""
+
+    values: np.ndarray
+    parts: np.ndarray
+    columns: np.ndarray
+    """With `parts`, where each column of `values` is from."""
+
+    @classmethod
+    def of(cls, model: Model, features: list[Matrix], weights: np.ndarray) -> "Inputs":
+        """`weights` are (parts, cells), as `Model.weights` gives them."""
+        values, columns = [], []
+        for part, x, weight in zip(model.parts, features, weights, strict=True):
+            used = np.flatnonzero((abs(x).sum(axis=0) > 0) & part.adjustable())
+            values.append(_dense(x[:, used]) * weight[:, None])
+            columns.append(used)
+        parts = np.repeat(np.arange(len(columns)), list(map(len, columns)))
+        return cls(np.hstack(values).astype(float), parts, np.concatenate(columns))
+
+    def standardized(self, among: slice, least: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A centre and a scale for each column, so that all parts count alike `among` some rows.
+
+        A part's variance is taken to be at `least` that, or a few rows that happen to be alike
+        would magnify every other pair's difference from them.
+        """
+        values = self.values[among]
+        totals = np.maximum(np.bincount(self.parts, values.var(axis=0), len(least)), least)
+        return values.mean(axis=0), np.sqrt(totals * len(totals) + 1e-12)[self.parts]
+
+
+def usual_variances(model: Model) -> np.ndarray:
+    """(parts,) that of each one's features over the table's pairs, at its greatest weight."""
+    rows = evenly(model.facts.n_pairs, _LIST_DEPTH)
+    features = (part.features(Pairs.of_rows(model.facts, rows)) for part in model.parts)
+    variances = [(x * x).mean(axis=0).sum() - (x.mean(axis=0) ** 2).sum() for x in features]
+    most = 1 if model.graph_weights is None else np.maximum(model.graph_weights, 1)
+    return np.array(variances) * most**2
+
+
+def features_of(
+    model: Model, pairs: Pairs, relations: np.ndarray
+) -> tuple[list[Matrix], np.ndarray]:
+    """Each part's features of these cells, and its weights for them."""
+    hidden = pairs.hiding(relations)
+    weights = model.weights(model.groups(pairs, relations), relations)
+    return [part.features(hidden) for part in model.parts], weights
+
+
+def reordered(model: Model, judged: pd.DataFrame) -> Model:
+    """`judged` is as in `Model`. Those that are observed were trained on, so their features lie."""
+    facts = model.facts
+    judged = judged.dropna(subset="score").groupby("relation").tail(_MOST_PER_RELATION)
+    if judged.empty:
+        return model
+    ids = facts.find_relations(judged["relation"])
+    scores, true = judged["score"].to_numpy(float), judged["label"].to_numpy(bool)
+    is_observed = cell_positions(facts, judged) >= 0
+    features, weights = features_of(model, Pairs.of_names(facts, judged), ids)
+    rows, constants = [part.rows.copy() for part in model.parts], np.zeros(len(facts.relations))
+    least = usual_variances(model)
+    for relation in np.unique(ids):
+        own = np.flatnonzero(ids == relation)
+        some, counted = [x[own] for x in features], weights[:, own]
+        if is_observed[own].any():  # the rest are then compared with the head of the list
+            listed, more = features_of(model, *_head_of_list(model, relation))
+            some, counted = list(map(_stacked, some, listed)), np.hstack([counted, more])
+        inputs, before = Inputs.of(model, some, counted), [_dense(r[[relation]])[0] for r in rows]
+        now = np.sum([w * (x @ row) for x, w, row in zip(some, counted, before, strict=True)], 0)
+        slope, z = _log_odds(model, relation, scores[own], judged["group"].to_numpy()[own])
+        term, along, constant = _term(inputs, least, slope * now, z, true[own], is_observed[own])
+        constants[relation] = constant / slope
+        for i, row in enumerate(before):
+            change = -along * row
+            change[inputs.columns[inputs.parts == i]] += term[inputs.parts == i] / slope
+            rows[i] = _added(rows[i], relation, change)
+    parts = tuple(part.with_rows(new) for part, new in zip(model.parts, rows, strict=True))
+    return _moved_by(model.changed(parts=parts), -constants)
+
+
+def _term(
+    inputs: Inputs,
+    least: np.ndarray,
+    scores: np.ndarray,
+    z: np.ndarray,
+    true: np.ndarray,
+    is_observed: np.ndarray,
+) -> tuple[np.ndarray, float, float]:
+    """The change in z, as `values @ term - along * scores + constant`.
+
+    `scores` are in the units of z. The first rows are the judged facts.
+    Any others are what they are compared with.
+    """
+    from scipy.optimize import minimize  # slow to import, and most commands do without
+
+    n = len(true)
+    among = slice(n, None) if len(scores) > n else slice(n)
+    centre, scale = inputs.standardized(among, least)
+    x, away = (inputs.values - centre) / scale, scores - scores[among].mean()
+    # A few scores that lie close together would give wild lines, so these are drawn to the flat.
+    lines = away[among] @ x[among] / (away[among] @ away[among] + _LINE_PENALTY)
+    residuals = (x - np.outer(away, lines))[:n] * ~is_observed[:, None]
+    design = np.column_stack([residuals, np.ones(n), z - z.mean()])
+    penalties = np.r_[np.full(len(scale), PENALTY), _OFFSET_PENALTY, _SLOPE_PENALTY]
+
+    def objective(p: np.ndarray) -> tuple[float, np.ndarray]:
+        log_odds = z + design @ p
+        loss = np.logaddexp(0, log_odds).sum() - log_odds @ true + penalties @ p**2 / 2
+        return loss, (expit(log_odds) - true) @ design + penalties * p
+
+    found = minimize(objective, 0 * penalties, jac=True, method="L-BFGS-B", tol=1e-6).x[:-2]
+    along = float(found @ lines)
+    return found / scale, along, along * scores[among].mean() - float(found @ (centre / scale))
+
+
+def _log_odds(
+    model: Model, relation: int, scores: np.ndarray, groups: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """A slope, and z. Without a calibration, the judged facts' own spread stands in."""
+    calibration = model.uncorrected
+    if calibration and calibration.covers[relation]:
+        biased = scores + calibration.bias[relation, groups]
+        return calibration.slope, calibration.linear(biased, np.array(relation))
+    slope = 1 / (scores.std() + 0.1 * np.abs(scores).mean() + 1e-9)
+    return slope, slope * (scores - scores.mean())
+
+
+def _head_of_list(model: Model, relation: int) -> tuple[Pairs, np.ndarray]:
+    """The best of the pairs that have text and no KB fact, with the relation once for each."""
+    facts, ids = model.facts, np.array([relation])
+    features = (load() for _, load in model.in_blocks())
+    scores = np.concatenate(
+        [np.where(some.groups == USUAL, model.grid(some, ids)[0], -np.inf) for some in features]
+    )
+    rows = np.argsort(-scores, kind="stable")[: min(_LIST_DEPTH, np.isfinite(scores).sum())]
+    return Pairs.of_rows(facts, rows), ids.repeat(len(rows))
+
+
+def _moved_by(model: Model, constants: np.ndarray) -> Model:
+    """The model whose rows have put each relation's scores off by a constant, set right."""
+    ids = model.facts.find_relations(model.judged["relation"])
+    judged = model.judged.assign(score=model.judged["score"] + constants[ids])
+    if (before := model.uncorrected) is None:
+        return model.changed(judged=judged)
+    after = replace(before, offset=before.offset - before.slope * constants)
+    return model.changed(judged=judged, uncorrected=after)
+
+
+def _dense(matrix: Matrix) -> np.ndarray:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def _stacked(above: Matrix, below: Matrix) -> Matrix:
+    return (sparse.vstack if sparse.issparse(above) else np.vstack)([above, below])
+
+
+def _added(rows: Matrix, relation: int, change: np.ndarray) -> Matrix:
+    if not sparse.issparse(rows):
+        rows[relation] += change
+        return rows
+    pick = sparse.csr_array(([np.float32(1)], ([relation], [0])), (rows.shape[0], 1))
+    return rows + pick @ sparse.csr_array(change[None].astype(np.float32))
