@@ -1,7 +1,7 @@
 """python -m benchmarks DATA [SECTION ...]
 
-DATA is the folder with nyt, redocred, cdr, codex-s and umls. Each section prints Markdown tables, and
-runs in a process of its own, so that none inherits another's memory or thread pools.
+DATA is the folder with nyt, redocred, cdr, codex-s and umls. Each section prints Markdown tables,
+and runs in a process of its own, so that none inherits another's memory or thread pools.
 """
 
 import argparse

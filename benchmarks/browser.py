@@ -74,9 +74,12 @@ def actions(page: Page) -> dict[str, tuple[str, Callable[[int], None]]]:
     return {
         "move the slider": ("predictions", slide),
         "select a prediction, to its explanation": ("predictions", select),
-        "judge, to the new estimate and next fact": ("judge", judge),
+        "judge, to the new estimate and next fact": ("judge?threshold=0.1", judge),
         "judge in the informative order": ("judge?order=Most+informative", judge),
-        "judge a sample, to the new list and estimate": ("predictions?sample=true", judge),
+        "judge a sample, to the new list and estimate": (
+            "predictions?sample=true&threshold=0.1",
+            judge,
+        ),
         "judge the selected prediction, to the same": ("predictions", judge),
         "search": ("latent", search),
         "switch page": ("predictions", switch),

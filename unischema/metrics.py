@@ -21,14 +21,14 @@ def average_precision(true: np.ndarray, false: np.ndarray) -> float:
     return float(np.mean(density + (true_above + 1 - density * (above + 1)) * mean_reciprocal))
 
 
-def chance_precision(true: int, false: int) -> float:
-    """The AP of a random order.
+def chance_precision(true: np.ndarray, false: np.ndarray) -> np.ndarray:
+    """The AP of a random order of so many true and false answers.
 
-    >>> round(chance_precision(1, 1), 3)
-    0.75
+    >>> chance_precision(np.array([1]), np.array([1])).round(3).tolist()
+    [0.75]
     """
-    density = (true - 1) / max(true + false - 1, 1)
-    return float(density + (1 - density) * _mean_reciprocal(np.array(0), np.array(true + false)))
+    density = (true - 1) / np.maximum(true + false - 1, 1)
+    return density + (1 - density) * _mean_reciprocal(0 * true, true + false)
 
 
 def above_chance(true: np.ndarray, false: np.ndarray) -> tuple[float, float]:

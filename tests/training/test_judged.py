@@ -95,12 +95,13 @@ def test_only_a_random_sample_narrows_the_range(model_of):
     assert ranges["random"] < 0.32 < 0.4 < min(ranges["best first"], ranges[""])
 
 
-def test_a_file_of_known_facts_is_not_taken_for_a_sample(model, drugs):
-    before, after = (
-        predict(model, kind="kb", top=0, judgments=judged)["probability"].sum()
-        for judged in (None, drugs[1][::2].assign(label=1))
-    )
-    assert after < 1.2 * before
+def test_a_file_of_known_facts_is_not_taken_for_a_sample(model_of):
+    model = model_of()
+    unlikely = predict(model, kind="kb", top=0).query("0.01 < probability < 0.4")[FACT]
+    known = unlikely[:60].assign(label=1)
+    as_list, as_sample = (adapt(model, rows) for rows in (known, known.assign(drawn="random")))
+    before = model.calibration.completeness
+    assert as_list.calibration.completeness > 0.65 * before > as_sample.calibration.completeness
 
 
 @pytest.mark.parametrize("options", [{}, {"components": "N"}, {"components": "Q"}, {"holdout": 0}])

@@ -103,6 +103,19 @@ def test_judged_rows_are_marked_and_false_ones_leave(open_page, trained):
     assert list(table["verdict"].iloc[0]) == ["false"]
 
 
+def test_a_verdict_records_whether_its_row_was_next_in_the_list(open_page, trained):
+    workspace = trained()
+    best = rank(model_in(workspace), relations=["works for"]).to_frame().iloc[:, :3]
+    for row in (0, 50):
+        app = open_page(
+            "predictions", workspace, relation="works for", fact="\t".join(best.iloc[row])
+        )
+        next(button for button in app.button if button.label == "False").click().run()
+        assert "Saved as false" in text_of(app)
+    drawn = Judgments(workspace, workspace.current_dataset().id).frame()["drawn"]
+    assert drawn.tolist() == ["best first", "picked"]
+
+
 def test_every_uploaded_fact_is_listed_or_accounted_for(open_page, trained):
     workspace = trained()
     ranked = rank(model_in(workspace), kind="kb", top=0).to_frame().iloc[[0, -1], :3]

@@ -110,7 +110,7 @@ def _with_evidence(ranking: Ranking, *, keep: bool) -> Ranking:
     scores, relations = ranking.scores[~is_blank][:TOP], ranking.relations[~is_blank][:TOP]
     if len(np.unique(scores.round(4))) <= len(np.unique(relations)) < len(scores):  # all tied
         is_blank |= has_learnt_nothing(model)
-    if is_blank.any() and (keep or is_blank.all()):
+    if is_blank.any() and (is_blank.all() or (keep and is_blank.sum() > 1)):  # one may be chance
         ranking = replace(ranking, notes=(*ranking.notes, knows_nothing(model, is_blank)))
     return ranking if keep or not is_blank.any() else ranking[~is_blank]
 

@@ -118,9 +118,11 @@ class HoldOut:
             kinds = self.kinds(panel)
             for q in np.flatnonzero(panel.true.any(axis=1)):
                 true, other = matrix[q, panel.true[q]], matrix[q, panel.other[q]]
-                precisions = average_precision(true, other), chance_precision(len(true), len(other))
-                rows.append((panel.relations[q], kinds[q], len(true), *precisions))
-        queries = pd.DataFrame(rows, columns=["relation", "kind", "true", "ap", "chance"])
+                ap = average_precision(true, other)
+                rows.append((panel.relations[q], kinds[q], len(true), ap, len(other)))
+        queries = pd.DataFrame(rows, columns=["relation", "kind", "true", "ap", "other"])
+        others = queries.pop("other").to_numpy()
+        queries["chance"] = chance_precision(queries["true"].to_numpy(), others)
         means = ["ap", "chance"]
         queries[means] = queries[means].mul(queries["true"], axis="index")
         table = queries.groupby(["relation", "kind"], as_index=False).sum()

@@ -29,6 +29,8 @@ _COMPLETENESS_SPREAD, _RELATION_SPREAD = 2.0, 0.5
 """Of the log-odds of c, and of a relation's own around it: a KB can neglect one relation."""
 _FEW_FACTS, _MANY_FACTS = 150, 1_500
 """Between these numbers of hidden facts, their levelling off earns trust. See `_caution`."""
+_FULLEST = 0.9
+"""A KB records famous facts, which also score highest. So a full top shows no more than this."""
 _FIXED = 1e6
 _RISING = 0.01, np.inf
 """Bounds on the slope, which must keep the order of the scores."""
@@ -67,6 +69,7 @@ def fit_line(
     if share == 1:
         line, q, c, (shared, *deviations) = _by_relation(labels, own, cells.has_one_pattern[used])
         log_odds[relations] = deviations
+        c, log_odds = np.minimum(c, _FULLEST), np.minimum(log_odds, logit(_FULLEST) - shared)
     else:
         line, q, c = _from_the_top(labels)
         shared = logit(c[0]) - np.log(share)  # the hidden facts are that share of the recorded

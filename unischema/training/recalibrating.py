@@ -26,6 +26,8 @@ _MOST_PULL = 1.5
 """The prior on the shift never counts for more verdicts than this: completeness can be far off."""
 _DRAW_SPREADS = {(BEST_FIRST, INFORMATIVE): 0.4, (PICKED,): 1.5}
 """Verdicts that are no random sample get a shift of their own, which no prediction shares."""
+_MOST_PICKED = 1.0
+"""However many verdicts were picked, they count for no more than this in the other shifts."""
 _LOWEST = logit(0.005)
 """No list goes lower, so a verdict there says little of any list."""
 
@@ -43,6 +45,8 @@ def recalibrated(calibration: Calibration, facts: Facts, judged: pd.DataFrame) -
     draws = np.column_stack([drawn.isin(names) for names in _DRAW_SPREADS]).astype(float)
     x = sparse.hstack([x, sparse.csr_array(draws)], format="csr")
     spreads = np.r_[spreads, list(_DRAW_SPREADS.values()), _DAMPING_SPREAD]
+    bends = np.full(len(spreads), np.inf)
+    bends[[0, -2]] = spreads[[0, -2]] * (_MOST_PULL, _MOST_PICKED)
 
     def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:
         *line, change = steps * spreads
@@ -50,8 +54,7 @@ def recalibrated(calibration: Calibration, facts: Facts, judged: pd.DataFrame) -
         log_odds = damped(moved, damping)
         error = expit(log_odds) - true
         slopes = np.r_[error * np.where(moved > 0, damping, 1) @ x, error @ np.maximum(moved, 0)]
-        bend = _MOST_PULL * spreads[0]  # past it, the prior's pull stops growing (Huber)
-        pull = np.r_[np.clip(steps[0], -bend, bend), steps[1:]]
+        pull = steps.clip(-bends, bends)  # Huber's prior
         loss = np.logaddexp(0, log_odds).sum() - log_odds @ true + pull @ (steps - pull / 2)
         return loss, slopes * spreads + pull
 

@@ -15,6 +15,7 @@ import pandas as pd
 import platformdirs
 
 from unischema.errors import UnischemaError
+from unischema.facts.drawing import PICKED
 from unischema.facts.reading import clean_name
 from unischema.facts.table import Facts
 from unischema.model.file import save_model
@@ -135,6 +136,8 @@ class Workspace:
             query = "SELECT renames FROM revisions WHERE dataset = ? ORDER BY id"
             for (renames,) in self._rows(query, dataset_id):
                 rows = renaming.renamed(rows, json.loads(renames))
+            if table == "judgments":  # they are in the file because of their labels
+                rows = rows.assign(drawn=PICKED)
         return rows
 
     def candidates(self, dataset_id: int) -> pd.DataFrame | None:

@@ -25,6 +25,7 @@ Fact = tuple[str, ...]
 
 OPENED = "queued"
 """The URL's key for a fact that was clicked in a list of the queue, and so comes first."""
+_EXHAUSTED = "No unjudged prediction is left. Lower the threshold, or choose another relation."
 
 
 def next_of(ranking: Ranking, judgments: pd.DataFrame, order: str) -> pd.DataFrame:
@@ -56,7 +57,7 @@ def show_card(
             st.markdown("Only skipped facts remain.")
             st.button("Go through them", on_click=skips.clear)
         else:
-            st.markdown("All of these are judged.")
+            st.markdown("All of these are judged." if len(queue) else _EXHAUSTED)
     with st.container(horizontal=True, vertical_alignment="center"):
         if len(opened):
             st.button("Back to the queue", shortcut="S", on_click=close_fact, args=(OPENED,))

@@ -38,8 +38,7 @@ def show() -> None:
     with right:
         kept = ranking[: _what_is_bought(review, listing, ranking)]
     with left:
-        if not len(queue := ranking if order == INFORMATIVE else kept) and len(ranking):
-            st.info("No prediction is that probable. Lower the threshold.")
+        queue = ranking if order == INFORMATIVE else kept
         fact = show_card(next_of(queue, review.judgments, order), facts, review.judgments, order)
         st.caption(" ".join([_USES[order], *map(literal.sentence, ranking.notes)]))
     if fact:

@@ -11,8 +11,8 @@ from streamlit.delta_generator import DeltaGenerator
 from unischema.analysis.catalogue import relation_labels
 from unischema.analysis.evidence import with_evidence
 from unischema.analysis.ranking import Ranking
-from unischema.analysis.review.verdicts import UNJUDGED, digest_of
-from unischema.facts.drawing import RANDOM
+from unischema.analysis.review.verdicts import UNJUDGED, digest_of, fact_at
+from unischema.facts.drawing import BEST_FIRST, PICKED, RANDOM
 from unischema.facts.table import arguments_in
 from unischema.ui import literal, marks, session, widgets
 from unischema.ui.choosing import clickable
@@ -64,8 +64,11 @@ def _rows_and_explanation(
             st.rerun()
         fact = _table(review, asked, ranking, count)
         if beside:
+            # Going down the list in order leaves the choice of facts to the model.
+            first = next_of(ranking[: len(review.judgments) + 1], review.judgments, BEST_FIRST)
+            drawn = BEST_FIRST if len(first) and fact_at(first, 0) == fact else PICKED
             with beside:
-                selected.show(ranking.model, fact, _given(asked.listing.candidates, fact))
+                selected.show(ranking.model, fact, _given(asked.listing.candidates, fact), drawn)
 
 
 def _table(review: Review, asked: Asked, ranking: Ranking, count: int) -> tuple[str, ...]:

@@ -3,18 +3,21 @@
 import pandas as pd
 import streamlit as st
 
+from unischema.facts.drawing import PICKED
 from unischema.model.model import Model
 from unischema.ui import widgets
 from unischema.ui.explain import show_explanation, show_fact
 from unischema.ui.judge import judge_buttons
 
 
-def show(model: Model, fact: tuple[str, ...], given: pd.DataFrame | None = None) -> None:
+def show(
+    model: Model, fact: tuple[str, ...], given: pd.DataFrame | None = None, drawn: str = PICKED
+) -> None:
     def stay() -> None:
         """A verdict reorders the list, and the judged fact must not slip away under the hand."""
         st.query_params["fact"] = widgets.picked_value(*fact)
 
     with st.container(border=True, key="selected"):
         show_fact(fact)
-        judge_buttons(fact, key="prediction", then=stay)
+        judge_buttons(fact, key="prediction", drawn=drawn, then=stay)
         show_explanation(model, fact, key="prediction", given=given)

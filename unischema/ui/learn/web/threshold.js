@@ -39,13 +39,13 @@ function reliabilityChart(view) {
       { class: classes, onclick: () => view.set({ measure }) },
       h("polyline.curve", { points: points.join(" ") }),
       points.map(([cx, cy]) => h("circle", { cx, cy, r: 4 })),
-      label(...place(0.62, 0.33 - 0.07 * index), `● ${name}`, "strong"),
+      label(...place(0.42, 0.34 - 0.07 * index), `● ${name}`, "strong"),
     );
   };
   return [
     frame,
     line(place(0, 0), place(1, 1), "drop"),
-    label(...place(0.5, 0.05), "- - a true probability", "quiet"),
+    label(...place(0.42, 0.13), "- - ideal", "quiet"),
     Object.entries(MEASURES).map(curve),
   ];
 }
