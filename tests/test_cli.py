@@ -198,6 +198,19 @@ def test_help_imports_nothing_heavy():
     assert "numpy" not in done.stderr
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the size of files")
+def test_output_that_is_cut_short_is_an_error_even_if_unbuffered(folder):
+    import resource
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+
+    command = [sys.executable, "-u", "-B", "-m", "unischema", "facts", folder / "facts.tsv"]
+    with (folder / "short.tsv").open("wb") as file:
+        done = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, preexec_fn=limit)
+    assert done.returncode == 2 and b"Check the disk" in done.stderr
+
+
 def test_a_closed_pipe_is_no_error(folder):
     command = [sys.executable, "-m", "unischema", "predict", folder / "model", "--top", "500"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

@@ -6,7 +6,9 @@ Nothing in it is pickled, so opening a file runs no code.
 import json
 import math
 import os
+import re
 import secrets
+import shutil
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -30,9 +32,12 @@ _HEADER = "header.json"
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is whole and on disk."""
+    path = Path(os.path.realpath(path))  # a link stays a link
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with draft.open("xb") as file:
+            if path.exists():  # before any content, which may be private
+                shutil.copymode(path, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -44,6 +49,11 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def is_draft(path: Path) -> bool:
+    """Whether `replacing` made this file, and has not finished it."""
+    return bool(re.fullmatch(r"\.[0-9a-f]{16}\.part", path.name))
 
 
 def write(path: Path, kind: str, version: int, content: Stored) -> None:

@@ -1,5 +1,6 @@
 """Running array work on several threads, with results that do not depend on their timing."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -74,3 +75,6 @@ class _SerialBlas:
 
 
 serial_blas = _SerialBlas()
+
+if hasattr(os, "register_at_fork"):  # a forked child has the pool, but none of its threads
+    os.register_at_fork(after_in_child=_helpers.cache_clear)

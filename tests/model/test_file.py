@@ -119,10 +119,24 @@ def test_a_full_disk_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    (path := tmp_path / "model").write_bytes(b"earlier")
+    (path := tmp_path / "model").write_bytes(earlier := STORED.read_bytes())
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(UnischemaError, match="No space"):
         save_model(load_model(STORED), path)
-    assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [
-        ("model", b"earlier")
-    ]
+    assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("model", earlier)]
+
+
+def test_saving_spares_data_and_keeps_permissions_and_links(tmp_path):
+    model, (data, path, link) = (
+        load_model(STORED),
+        (tmp_path / n for n in ("facts", "model", "link")),
+    )
+    data.write_text("a\tr\tb\n")
+    with pytest.raises(UnischemaError, match="is not a model"):
+        save_model(model, data)
+    assert data.read_text() == "a\tr\tb\n"
+    path.touch(0o600)
+    link.symlink_to(path)
+    save_model(model, link)
+    assert link.is_symlink() and path.stat().st_mode & 0o777 == 0o600
+    assert load_model(path).settings == model.settings

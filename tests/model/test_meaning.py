@@ -1,4 +1,8 @@
 import os
+import select
+import socket
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -44,3 +48,15 @@ def test_unseen_names_are_scored_by_what_they_mean(pretrained, facts_of):
         ("city", "Budapest"),
         ("fruit", "banana"),
     ]
+
+
+def test_encoding_opens_no_connection_and_leaves_no_device_id(pretrained, tmp_path):
+    script = "from unischema.model import encoder; encoder.encode(['Oslo'])"
+    environment = {name: str(tmp_path) for name in ("HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME")}
+    environment[encoder.FOLDER_VARIABLE] = str(encoder.files()[0].parent)
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        address = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        environment |= dict.fromkeys(("http_proxy", "https_proxy", "all_proxy"), address)
+        subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+        assert not select.select([proxy], [], [], 0)[0]
+    assert [path.name for path in tmp_path.iterdir()] == ["unischema"]

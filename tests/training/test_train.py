@@ -11,6 +11,7 @@ from unischema import Facts, UnischemaError, load_sample, predict, save_model, t
 from unischema.errors import Cancelled
 from unischema.facts.synthetic import synthetic_world
 from unischema.model.settings import PRESETS
+from unischema.training import resources
 from unischema.training.bpr import step_for
 
 
@@ -180,3 +181,34 @@ unischema.train(facts, components="FE", dim=2048)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "UnischemaError: This training needs about" in done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads cgroups")
+@pytest.mark.parametrize(
+    ("line", "file"),
+    [("0::/jobs/mine", "jobs/memory.max"), ("4:memory:/jobs/mine", "memory/memory.limit_in_bytes")],
+)
+def test_the_limit_of_a_cgroup_above_counts(small_world, tmp_path, monkeypatch, line, file):
+    (tmp_path / "own").write_text(f"3:cpu:/other\n{line}\n")
+    (tmp_path / file).parent.mkdir()
+    (tmp_path / file).write_text("1000000\n")
+    monkeypatch.setattr(resources, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(resources, "_CGROUPS", tmp_path)
+    with pytest.raises(UnischemaError, match="needs about"):
+        train(small_world.facts)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_a_forked_child_trains_too():
+    script = """
+import multiprocessing, unischema
+def fit():
+    unischema.train(facts, components="F", epochs=2, threads=2, holdout=0)
+facts = unischema.load_sample("synthetic")
+fit()
+child = multiprocessing.get_context("fork").Process(target=fit, daemon=True)
+child.start()
+child.join(60)
+assert child.exitcode == 0
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -108,3 +108,12 @@ def test_degenerate_facts_are_drawn(open_page, tmp_path, rows):
     for tab in ("Table", "Clean", "Load report"):
         app.query_params["tab"] = tab
         assert not app.run().exception and not app.error
+
+
+def test_a_recovered_workspace_says_so_until_that_is_understood(open_page, trained):
+    folder = trained().folder
+    (folder / "workspace.sqlite").unlink()
+    app = open_page("facts", Workspace(folder))
+    assert "were recovered" in app.warning[0].value
+    next(button for button in app.button if button.label == "Understood").click().run()
+    assert not any("recovered" in warning.value for warning in app.warning)

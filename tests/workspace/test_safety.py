@@ -14,8 +14,11 @@ import pytest
 from unischema.errors import UnischemaError
 from unischema.facts.reading import Upload, limits, read_candidates
 from unischema.facts.table import Facts
+from unischema.model.settings import Settings
+from unischema.training.train import train
 from unischema.workspace import Workspace, visitors
 from unischema.workspace.judgments import Judgments
+from unischema.workspace.store import NOTICE
 
 START = """
 import os, sys
@@ -74,8 +77,31 @@ def test_a_kill_leaves_earlier_work_whole(space, death):
 
 
 def test_the_sweep_spares_a_file_that_is_being_written(space):
-    (space.folder / "files" / ".new.part").touch()
+    (space.folder / "files" / ".0123456789abcdef.part").touch()
     assert len(files_of(Workspace(space.folder))) == 2
+
+
+def test_old_files_that_it_did_not_leave_unfinished_stay(space):
+    for name in ("mine.model", "a.notes", f"{'0' * 24}.facts", "film.part", ".hidden.part"):
+        (path := space.folder / "files" / name).write_text("mine")
+        os.utime(path, (0, 0))
+    assert len(files_of(Workspace(space.folder))) == 6
+
+
+@pytest.mark.parametrize("lose", [os.remove, lambda path: os.truncate(path, 0)])
+def test_a_lost_database_is_announced_and_the_files_are_recovered(space, lose):
+    (dataset,) = space.datasets()
+    for facts in (some_facts(), some_facts(5)):  # the second has no data set of its own
+        space.add_run(dataset, train(facts, Settings(components="C", epochs=1)))
+    (space.folder / "files" / "damaged.model").write_text("no model")
+    assert not space.recall(NOTICE)
+    lose(space.folder / "workspace.sqlite")
+    for _ in range(2):
+        again = Workspace(space.folder)
+        assert [(d.facts, len(again.runs(d.id))) for d in again.datasets()] == [(5, 1), (3, 1)]
+    assert "was missing or empty" in again.recall(NOTICE)
+    assert len(again.model(again.runs()[0].id).facts) in (3, 5)
+    assert (space.folder / "files" / "damaged.model").exists()
 
 
 def test_a_full_disk_is_a_message_and_loses_nothing(space, monkeypatch):

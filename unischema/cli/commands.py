@@ -1,7 +1,6 @@
 """One function per command, with its options as arguments. Each imports only what it needs."""
 
 import math
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from unischema.cli.output import SCREENFUL, print_parts, print_table, progress_b
 from unischema.errors import UnischemaError
 from unischema.facts import reading
 from unischema.facts.table import Facts
-from unischema.model.file import load_model, save_model
+from unischema.model.file import check_destination, load_model, save_model
 from unischema.model.part import blocks
 from unischema.model.settings import settings_for
 
@@ -63,7 +62,7 @@ def train(
     from unischema.training.train import train as fit
 
     settings = settings_for(preset, **overrides)
-    _check_output(Path(output))
+    check_destination(Path(output))  # now, so that a slip does not cost the wait
     if search is not None and not 0 < search < math.inf:
         raise UnischemaError(f"--search is {search:g}. Give a number of seconds above 0.")
     judged = None if judgments is None else reading.read_judgments(judgments)
@@ -194,14 +193,3 @@ def _load(files: list[str], columns: str | None) -> tuple[Facts, list[str]]:
 
 def _print_facts(table: Facts, sentences: bool) -> None:
     print_table(table.to_frame_with_sentences() if sentences else table.to_frame())
-
-
-def _check_output(path: Path) -> None:
-    """Before training, so that a slip costs neither the wait nor a file of facts."""
-    writable = os.access(path.parent, os.W_OK) and path.parent.is_dir()
-    if not writable or (path.exists() and not path.is_file()):  # saving would replace a device
-        raise UnischemaError(
-            f"Cannot write a model to {path}. Name a file in a folder that exists and is yours."
-        )
-    if path.is_file() and path.stat().st_size and not is_archive(path):
-        raise UnischemaError(f"{path} exists and is not a model. Give --output another name.")

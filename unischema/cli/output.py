@@ -25,8 +25,10 @@ def print_parts(parts: Iterable[pd.DataFrame]) -> None:
         text, encoding = _aligned(pd.concat(parts, ignore_index=True)), sys.stdout.encoding
         print(text.encode(encoding, "backslashreplace").decode(encoding))
         return
-    for i, part in enumerate(parts):
-        write_tsv(part, sys.stdout.buffer, header=i == 0)
+    # Python's own stream may be unbuffered, and then takes part of a write without an error.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+        for i, part in enumerate(parts):
+            write_tsv(part, stream, header=i == 0)
 
 
 def report(*lines: str) -> None:

@@ -99,6 +99,8 @@ def _run(tokenizer: Path, network: Path, texts: list[str]) -> Iterator[tuple[np.
 
 @cache
 def _load(tokenizer: Path, network: Path) -> tuple[Any, Any]:
+    # Read on import. Without it, the runtime writes a device id and reports to its makers.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
     from tokenizers import Tokenizer, Truncation
 

@@ -1,5 +1,6 @@
 """The model file: names, facts, settings and parameters, with a format version."""
 
+import os
 from dataclasses import fields
 from pathlib import Path
 from typing import IO, Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from unischema import archive
 from unischema.archive import Stored
+from unischema.errors import UnischemaError
 from unischema.facts.table import Facts
 from unischema.model.calibration import Calibration
 from unischema.model.coverage import GROUPS, USUAL
@@ -24,7 +26,8 @@ _FORMAT_1 = (
 
 
 def save_model(model: Model, path: str | Path) -> None:
-    """Write the model atomically: an earlier file at `path` stays whole if this fails."""
+    """Write the model atomically: an earlier model at `path` stays whole if this fails."""
+    check_destination(Path(path))
     content = {
         "facts": model.facts.to_stored(),
         "settings": _fields(model.settings),
@@ -41,6 +44,17 @@ def save_model(model: Model, path: str | Path) -> None:
         "judged": model.judged,
     }
     archive.write(Path(path), "model", FORMAT_VERSION, content)
+
+
+def check_destination(path: Path) -> None:
+    """A model may take the place of an earlier model, and of no other kind of file."""
+    writable = os.access(path.parent, os.W_OK) and path.parent.is_dir()
+    if not writable or (path.exists() and not path.is_file()):  # saving would replace a device
+        raise UnischemaError(
+            f"Cannot write a model to {path}. Name a file in a folder that exists and is yours."
+        )
+    if path.is_file() and path.stat().st_size and not archive.is_archive(path):
+        raise UnischemaError(f"{path} exists and is not a model. Choose another name.")
 
 
 def load_model(source: str | Path | IO[bytes]) -> Model:

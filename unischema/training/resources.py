@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -11,7 +11,7 @@ from unischema.errors import UnischemaError
 from unischema.threads import serial_blas
 from unischema.training.plan import Fit
 
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_OWN_GROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _REMEDY = "Use fewer dimensions or components, or drop rare patterns."
 
 
@@ -38,6 +38,18 @@ def free_memory() -> int:
     if sys.platform == "linux":
         if (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
             free.append(cap - used.vms)
-        if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdigit():
-            free.append(int(limit) - used.rss)
+        free += [limit - used.rss for limit in _cgroup_limits()]
     return max(0, min(free))
+
+
+def _cgroup_limits() -> Iterator[int]:
+    """Those of the process's own group and of each one above it, in either version of cgroups."""
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controllers, group = line.split(":", 2)
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        name = "memory.limit_in_bytes" if controllers else "memory.max"
+        own = Path(group.lstrip("/"))
+        for folder in (own, *own.parents):
+            with suppress(OSError, ValueError):  # not mounted here, or `max`
+                yield int((_CGROUPS / controllers / folder / name).read_text())

@@ -6,9 +6,10 @@ from pathlib import Path
 import streamlit as st
 
 from unischema.errors import UnischemaError
-from unischema.ui import session, sidebar
+from unischema.ui import literal, session, sidebar
 from unischema.ui.widgets import guard
 from unischema.workspace.jobs import JOBS
+from unischema.workspace.store import NOTICE
 
 SIDEBAR_WIDTH = 230
 
@@ -43,4 +44,7 @@ with guard():
     with st.sidebar:
         sidebar.choices()
         sidebar.jobs(active)
+    if notice := session.workspace().recall(NOTICE):
+        st.warning(literal.sentence(notice))
+        st.button("Understood", on_click=guard()(session.workspace().remember), args=(NOTICE, ""))
     page.run()

@@ -78,17 +78,23 @@ class Files:
     def remove(self, names: Collection[str]) -> None:
         for name in names:
             _OPEN.forget(self.folder, name)
-            with suppress(OSError):  # `sweep` tries again
+            with suppress(OSError):
                 (self.folder / name).unlink()
 
-    def sweep(self, recorded: Collection[str]) -> None:
-        """Remove what a killed process left. A recent file may be another process's, unfinished."""
+    def sweep(self) -> None:
+        """Remove the drafts that a killed process left. A recent one may be another process's.
+
+        A whole file always stays, even if no record names it: it may be all that is left.
+        """
         for path in self.folder.iterdir():
-            ours = path.suffix in (".facts", ".notes", ".model", ".part")
             with suppress(OSError):
-                old = time.time() - path.stat().st_mtime > _ABANDONED_AFTER
-                if ours and old and path.name not in recorded:
+                if archive.is_draft(path) and time.time() - path.stat().st_mtime > _ABANDONED_AFTER:
                     path.unlink()
+
+    def named(self, suffix: str) -> list[str]:
+        """The files of one kind, oldest first."""
+        paths = sorted(self.folder.glob(f"*.{suffix}"), key=lambda path: path.stat().st_mtime)
+        return [path.name for path in paths]
 
     def _open(self, name: str, read: Callable[[Path], T]) -> T:
         path = self.folder / name

@@ -108,8 +108,11 @@ def transaction(
         raise UnischemaError(f"Cannot use the workspace: {error}. {remedy}.") from error
 
 
-def prepare(path: Path) -> None:
-    """Create or upgrade the tables, and refuse a workspace from a later release."""
+def prepare(path: Path) -> bool:
+    """Create or upgrade the tables, and refuse a workspace from a later release.
+
+    Returns whether the database is new.
+    """
     with transaction(path, write=False) as database:
         version = _version(database)
     if version > FORMAT_VERSION:
@@ -119,10 +122,12 @@ def prepare(path: Path) -> None:
         )
     if version < FORMAT_VERSION:
         with transaction(path, write=True) as database:
-            for upgrade in _UPGRADES[_version(database) :]:  # another process may have come first
+            version = _version(database)  # another process may have come first
+            for upgrade in _UPGRADES[version:]:
                 for statement in upgrade.split(";"):
                     database.execute(statement)
             database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    return not version
 
 
 def gone(what: str) -> UnischemaError:

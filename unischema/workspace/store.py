@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -27,6 +27,15 @@ from unischema.workspace.records import Dataset, Run, gone
 
 FOLDER_VARIABLE = "UNISCHEMA_WORKSPACE"
 NAME_LENGTH = 80
+NOTICE = "notice"
+"""Remembers what the user must be told, until it is set to nothing."""
+
+_RECOVERED = "Recovered from the workspace's files."
+_LOST = (
+    "The workspace's database, workspace.sqlite, was missing or empty. Its data sets and runs were "
+    "recovered from their files. Their names, judgments and load reports were in the database: to "
+    "get them back, stop the app and restore it from a backup."
+)
 
 _DATASETS = """
     SELECT d.id, name, origin, created, r.id, facts, fingerprint, change FROM datasets d
@@ -67,10 +76,9 @@ class Workspace:
                 f"Cannot make the workspace {self.folder.name}: {error.strerror}. "
                 "Choose another folder."
             ) from error
-        records.prepare(self._database)
-        # With no records at all, the database may have been lost, and the files are all there is.
-        if recorded := {name for (name,) in self._rows(_FILES)}:
-            self._files.sweep(recorded)
+        if records.prepare(self._database):
+            self._recover()
+        self._files.sweep()
 
     def connect(self, *, write: bool = True) -> AbstractContextManager[sqlite3.Connection]:
         """One transaction, committed when the block ends. Do not open one inside another."""
@@ -113,12 +121,7 @@ class Workspace:
             if notes:
                 write = partial(write_notes, notes)
                 report = stack.enter_context(self._files.adding("notes", write))
-            database = stack.enter_context(self.connect())
-            name = _free_name(name, database.execute("SELECT name FROM datasets"))
-            row = {"name": name, "origin": origin, "created": time.time(), "notes": report}
-            dataset_id = _insert(database, "datasets", row)
-            _add_revision(database, dataset_id, file, facts, "", {})
-            database.execute("INSERT OR REPLACE INTO state VALUES ('dataset', ?)", [dataset_id])
+            dataset_id = self._record_dataset(name, facts, file, origin, report)
         self._files.keep_open(file, facts)
         return self.dataset(dataset_id)
 
@@ -201,33 +204,15 @@ class Workspace:
         self, dataset: Dataset, model: Model, name: str = "", *, seconds: float | None = None
     ) -> Run:
         """Store a model as the current run of the data set that it learnt from."""
-        components, held = model.settings.components or "", model.validation
-        row = {"dataset": dataset.id, "revision": dataset.revision, "created": time.time()}
-        figures: dict[str, Any] = {"split": held.split} if held else {}
-        if held and held.counts()[held.kind] >= LEAST_FACTS:
-            figures |= {"map": held.map(), "weighted_map": held.map(weighted=True)}
-            figures["chance"] = held.map(weighted=True, of="chance")
-        with (
-            self._files.adding("model", partial(save_model, model)) as file,
-            self.connect() as database,
-        ):
-            others = database.execute("SELECT name FROM runs WHERE dataset = ?", [dataset.id])
-            about = {
-                "name": _free_name(name or components, others),
-                "file": file,
-                "components": components,
-                "judged": len(model.judged),
-                "seconds": seconds,
-            } | figures
-            run_id = _insert(database, "runs", row | about)
-            database.execute("UPDATE datasets SET run = ? WHERE id = ?", [run_id, dataset.id])
+        with self._files.adding("model", partial(save_model, model)) as file:
+            run_id = self._record_run(dataset, model, file, name, seconds)
         self._files.keep_open(file, model)
         return self.run(run_id)
 
     def import_run(self, model: Model, name: str) -> Run:
         """Store a model from elsewhere under the data set with its facts, or under a new one."""
-        same = [d for d in self.datasets() if d.fingerprint == model.facts.fingerprint]
-        dataset = same[0] if same else self.add_dataset(name, model.facts, origin="A model file.")
+        same = self._dataset_of(model)
+        dataset = same or self.add_dataset(name, model.facts, origin="A model file.")
         try:
             run = self.add_run(dataset, model, name)
         except UnischemaError:
@@ -254,6 +239,60 @@ class Workspace:
 
     def delete_run(self, run_id: int) -> None:
         self._delete(lambda database: database.execute("DELETE FROM runs WHERE id = ?", [run_id]))
+
+    def _record_dataset(
+        self, name: str, facts: Facts, file: str, origin: str, notes: str | None = None
+    ) -> int:
+        with self.connect() as database:
+            name = _free_name(name, database.execute("SELECT name FROM datasets"))
+            row = {"name": name, "origin": origin, "created": time.time(), "notes": notes}
+            dataset_id = _insert(database, "datasets", row)
+            _add_revision(database, dataset_id, file, facts, "", {})
+            database.execute("INSERT OR REPLACE INTO state VALUES ('dataset', ?)", [dataset_id])
+        return dataset_id
+
+    def _record_run(
+        self, dataset: Dataset, model: Model, file: str, name: str, seconds: float | None = None
+    ) -> int:
+        components, held = model.settings.components or "", model.validation
+        row: dict[str, Any] = {
+            "dataset": dataset.id,
+            "revision": dataset.revision,
+            "created": time.time(),
+            "file": file,
+            "components": components,
+            "judged": len(model.judged),
+            "seconds": seconds,
+            "split": held.split if held else None,
+        }
+        if held and held.counts()[held.kind] >= LEAST_FACTS:
+            row |= {"map": held.map(), "weighted_map": held.map(weighted=True)}
+            row["chance"] = held.map(weighted=True, of="chance")
+        with self.connect() as database:
+            others = database.execute("SELECT name FROM runs WHERE dataset = ?", [dataset.id])
+            run_id = _insert(
+                database, "runs", row | {"name": _free_name(name or components, others)}
+            )
+            database.execute("UPDATE datasets SET run = ? WHERE id = ?", [run_id, dataset.id])
+        return run_id
+
+    def _recover(self) -> None:
+        """Record the files that a new database finds, since its predecessor must have been lost."""
+        for file in self._files.named("facts"):
+            with suppress(UnischemaError):  # a damaged or foreign file stays as it is
+                self._record_dataset("Recovered", self._files.facts(file), file, _RECOVERED)
+        for file in self._files.named("model"):
+            with suppress(UnischemaError):
+                model = self._files.model(file)
+                dataset = self._dataset_of(model) or self.add_dataset(
+                    "Recovered", model.facts, origin=_RECOVERED
+                )
+                self._record_run(dataset, model, file, "")
+        if self.datasets():
+            self.remember(NOTICE, _LOST)
+
+    def _dataset_of(self, model: Model) -> Dataset | None:
+        return next((d for d in self.datasets() if d.fingerprint == model.facts.fingerprint), None)
 
     def _run_file(self, run_id: int) -> str:
         return self._one("run", "SELECT file FROM runs WHERE id = ?", run_id)
@@ -303,9 +342,10 @@ def _add_revision(
 
 def _undo_revision(database: sqlite3.Connection, dataset: Dataset) -> None:
     _require_unchanged(database, dataset)
-    query = "DELETE FROM revisions WHERE id = ? AND change != '' RETURNING renamed_judgments"
-    for (changed,) in database.execute(query, [dataset.revision]).fetchall():
+    last, values = "FROM revisions WHERE id = ? AND change != ''", [dataset.revision]
+    for (changed,) in database.execute(f"SELECT renamed_judgments {last}", values).fetchall():
         renaming.restore_judgments(database, json.loads(changed))
+    database.execute(f"DELETE {last}", values)
 
 
 def _require_unchanged(database: sqlite3.Connection, dataset: Dataset) -> None:

@@ -34,7 +34,7 @@ def load_pipeline(name: str) -> "Language":
         import spacy
     except ImportError as error:
         raise UnischemaError(
-            "Dependency paths need spaCy. Install it with: pip install 'unischema[spacy]'"
+            'Dependency paths need spaCy. Run pip install ".[spacy]" in the project folder.'
         ) from error
     # A pipeline's package keeps the pipeline itself one folder down.
     folder = Path(name).expanduser()
