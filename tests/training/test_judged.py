@@ -8,7 +8,7 @@ from unischema import explain, load_model, predict, save_model, train
 from unischema.analysis.predictions import rank
 from unischema.analysis.review.pool import for_learning
 from unischema.metrics import average_precision
-from unischema.training.judged import adapt
+from unischema.training.judged import adapt, with_completeness
 
 FACT = ["subject", "relation", "object"]
 
@@ -72,6 +72,37 @@ def test_a_few_confident_errors_do_not_empty_a_relation(model_of):
         predict(train(model_of().facts, judgments=judged), relation="works for", threshold=0.5),
     ):
         assert len(found) > 0.85 * (len(first) - 20)
+
+
+@pytest.mark.parametrize("drawn", ["", "best first"])
+def test_errors_at_the_very_top_spare_the_other_relations(model_of, drawn):
+    model = with_completeness(model_of(), 0.1)
+    first = predict(model, kind="kb", threshold=0.5)
+    assert first["probability"][2] > 0.95
+    judged = first[:3][FACT].assign(label=0, drawn=drawn)
+    assert len(predict(model, kind="kb", threshold=0.5, judgments=judged)) > 0.85 * len(first)
+
+
+def test_retraining_rates_the_verdicts_by_the_scores_that_they_were_drawn_with(model):
+    listed = predict(model, kind="kb")[:200:5]
+    retrained = train(model.facts, judgments=listed[FACT].assign(label=np.arange(40) % 3 > 0))
+    at_once = adapt(model, retrained.judged)
+    assert retrained.calibration.completeness == pytest.approx(
+        at_once.calibration.completeness, abs=0.01
+    )
+
+
+def test_a_verdict_can_be_taken_back_from_a_model_that_learnt_it(model):
+    judged = predict(model, kind="kb")[:2][FACT].assign(label=0)
+    retrained = train(model.facts, judgments=judged, epochs=2)
+    found = predict(retrained, kind="kb", top=0, judgments=judged.assign(label=["unsure", 0]))
+    assert is_in(judged, found).tolist() == [True, False]
+
+
+def test_a_judgment_with_too_many_names_is_passed_over(model):
+    judged = predict(model, kind="kb")[:2][FACT].assign(arg3=["", "more"], label=0)
+    assert is_in(judged, predict(model, kind="kb", judgments=judged)).tolist() == [False, True]
+    assert len(train(model.facts, judgments=judged, epochs=1).judged) == 1
 
 
 def test_two_verdicts_send_nothing_wild_to_the_top(model_of, small_world):

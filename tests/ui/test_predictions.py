@@ -116,6 +116,21 @@ def test_a_verdict_records_whether_its_row_was_next_in_the_list(open_page, train
     assert drawn.tolist() == ["best first", "picked"]
 
 
+def test_a_cleared_verdict_returns_to_a_retrained_run(open_page, trained):
+    workspace = trained()
+    model, dataset = model_in(workspace), workspace.current_dataset()
+    fact = rank(model, relations=["works for"]).to_frame().iloc[0, :3].tolist()
+    judgments = Judgments(workspace, dataset.id)
+    judgments.mark(fact, False)
+    judgments.mark([*fact, "one name too many"], False)
+    workspace.add_run(dataset, train(model.facts, model.settings, judgments=judgments.frame()))
+    for is_listed in (False, True):
+        rows = open_page("predictions", workspace, relation="works for").dataframe[0].value
+        assert ([fact[0], fact[2]] in rows[["subject", "object"]].values.tolist()) == is_listed
+        judgments.clear(fact)
+    assert not open_page("judge", workspace, tab="Judgments").error
+
+
 def test_every_uploaded_fact_is_listed_or_accounted_for(open_page, trained):
     workspace = trained()
     ranked = rank(model_in(workspace), kind="kb", top=0).to_frame().iloc[[0, -1], :3]

@@ -71,7 +71,8 @@ class Listing:
         """Only a relation's own judgments reorder it, so only that one is ranked again."""
         found, judged = {}, model.judged
         ids = model.facts.find_relations(judged.get("relation", []))
-        for relation in np.intersect1d(ids, self.ids).tolist():
+        earlier = model.facts.find_relations(self.model.judged.get("relation", []))
+        for relation in np.intersect1d(np.r_[ids, earlier], self.ids).tolist():
             digest = digest_of(judged[ids == relation])
             if relation not in self._again or self._again[relation][0] != digest:
                 only = {"relations": [model.facts.relations[relation]]}

@@ -14,7 +14,7 @@ from unischema.analysis.review.verdicts import TRUE, UNJUDGED, verdicts_of
 from unischema.analysis.selection import best_first, by_falling_score
 from unischema.facts.table import names_frame
 from unischema.model.model import Model
-from unischema.model.pairs import Pairs
+from unischema.model.pairs import Pairs, within_arity
 
 _ARRAYS = ("entities", "relations", "scores", "groups")
 
@@ -94,6 +94,7 @@ class Ranking:
         if facts.empty:
             return np.zeros(0, int)
         known = self.model.facts
+        facts = within_arity(facts, known)
         entities = Pairs.of_names(known, facts).entities
         maybe = np.isin(self.relations, known.find_relations(facts["relation"]))
         for own, wanted in zip(self.entities.T, entities.T, strict=True):

@@ -120,9 +120,9 @@ def predict(
     if asked is not None and "pattern" in asked:
         report(*summary(trained, asked["pattern"]))
     if ranking.probabilities is not None:
-        if selection["threshold"] is not None and len(ranking):
-            kept = ranking.at_threshold(selection["threshold"])
-            report(f"{kept.kept:,} kept: {kept.sentence()}.")
+        if (threshold := selection["threshold"]) is not None:
+            kept = ranking.at_threshold(threshold)
+            report(f"{kept.kept:,} kept: {kept.sentence()}." if kept.kept else "None is kept.")
         report(basis(trained))
     if sys.stdout.isatty() and selection["top"] is None and len(ranking) > SCREENFUL:
         report(

@@ -160,6 +160,13 @@ class Pairs:
         return names_frame(everyone, self.entities)
 
 
+def within_arity(frame: pd.DataFrame, facts: Facts) -> pd.DataFrame:
+    """The rows that have no more names than the `facts` do, without the columns for more."""
+    extra = arguments_in(frame)[max(facts.arity, 2) :]
+    unused = arguments_in(frame)[facts.arity :]
+    return frame[(frame[unused].fillna("") == "").all(axis=1)].drop(columns=extra)
+
+
 def cell_positions(facts: Facts, frame: pd.DataFrame) -> np.ndarray:
     """Where `facts.cells` has each fact of `frame`, or -1 if it is not observed."""
     rows = Pairs.of_names(facts, frame).rows

@@ -12,8 +12,9 @@ from unischema.facts.cleaning import merge
 from unischema.facts.drawing import UNRECORDED
 from unischema.facts.labels import with_exact_relations
 from unischema.facts.table import KB, Facts, fact_columns
+from unischema.model.coverage import NEW
 from unischema.model.model import Model
-from unischema.model.pairs import Pairs, cell_positions
+from unischema.model.pairs import Pairs, cell_positions, within_arity
 from unischema.training.recalibrating import recalibrated
 from unischema.training.reordering import reordered
 
@@ -23,16 +24,19 @@ def adapt(model: Model, judgments: pd.DataFrame, before: Model | None = None) ->
 
     If it was trained on those judged true, `before` is a model that was not.
     """
-    new = decided(judgments, model.facts)
-    new = new[model.facts.find_relations(new["relation"]) >= 0]
-    earlier = model.judged
-    if len(earlier):
-        columns = [name for name in (*fact_columns(new), "label") if name in earlier]
-        new = new[~_rows_in(new[columns], earlier[columns])]
-        earlier = earlier[~_rows_in(earlier[columns[:-1]], new[columns[:-1]])]
-    if new.empty:
+    facts, earlier = model.facts, model.judged
+    new = decided(judgments, facts)
+    new = new[facts.find_relations(new["relation"]) >= 0]
+    if len(earlier):  # a later verdict, even an unsure one, takes the place of what was learnt
+        names = [name for name in fact_columns(new) if name in earlier]
+        given = with_exact_relations(within_arity(judgments, facts), facts)
+        is_same = _rows_in(earlier[[*names, "label"]], new[[*names, "label"]])
+        new = new[~_rows_in(new[[*names, "label"]], earlier[[*names, "label"]])]
+        earlier = earlier[is_same | ~_rows_in(earlier[names], given[names])]
+    if new.empty and len(earlier) == len(model.judged):
         return model
-    judged = pd.concat([earlier, _scored(before or model, new)], ignore_index=True)
+    scored = [_scored(before or model, new)] if len(new) else []
+    judged = pd.concat([earlier, *scored], ignore_index=True)
     model = reordered(model.changed(judged=judged), judged[len(earlier) :])
     if model.uncorrected is None:
         return model
@@ -54,7 +58,7 @@ def with_completeness(model: Model, completeness: float) -> Model:
 
 def decided(judgments: pd.DataFrame, facts: Facts) -> pd.DataFrame:
     """The facts judged true or false, each with its last `label`, and how it was `drawn`."""
-    fact = fact_columns(judgments)
+    fact = fact_columns(judgments := within_arity(judgments, facts))
     table = with_exact_relations(judgments, facts).drop_duplicates(fact, keep="last")
     table = table.dropna(subset="label").reindex(columns=[*fact, "label", "drawn"])
     table = table.astype({"label": bool, "drawn": "str"}).fillna({"drawn": UNRECORDED})
@@ -85,7 +89,8 @@ def _scored(model: Model, judged: pd.DataFrame) -> pd.DataFrame:
     pairs, ids = Pairs.of_names(facts, judged), facts.find_relations(judged["relation"])
     groups = model.groups(pairs, ids)
     scores = model.cells(pairs, ids) - model.bias[ids, groups]
-    is_prediction = (cell_positions(facts, judged) < 0) & (facts.support[ids] > 0)
+    # A new pair was judged on patterns that the judgment does not keep.
+    is_prediction = (cell_positions(facts, judged) < 0) & (facts.support[ids] > 0) & (groups != NEW)
     return judged.assign(score=np.where(is_prediction, scores, np.nan), group=groups)
 
 

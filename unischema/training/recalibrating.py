@@ -28,6 +28,9 @@ _DRAW_SPREADS = {(BEST_FIRST, INFORMATIVE): 0.4, (PICKED,): 1.5}
 """Verdicts that are no random sample get a shift of their own, which no prediction shares."""
 _MOST_PICKED = 1.0
 """However many verdicts were picked, they count for no more than this in the other shifts."""
+_SURE, _ROUNDS = 0.8, 5
+"""The top of a list has errors with a cause of their own, such as one misleading pattern. So a
+false verdict that was not drawn at random counts less, the further it stays above this chance."""
 _LOWEST = logit(0.005)
 """No list goes lower, so a verdict there says little of any list."""
 
@@ -48,19 +51,24 @@ def recalibrated(calibration: Calibration, facts: Facts, judged: pd.DataFrame) -
     bends = np.full(len(spreads), np.inf)
     bends[[0, -2]] = spreads[[0, -2]] * (_MOST_PULL, _MOST_PICKED)
 
-    def objective(steps: np.ndarray) -> tuple[float, np.ndarray]:
+    def objective(steps: np.ndarray, weight: np.ndarray) -> tuple[float, np.ndarray]:
         *line, change = steps * spreads
         moved, damping = z + x @ np.array(line), calibration.damping + change
         log_odds = damped(moved, damping)
-        error = expit(log_odds) - true
+        error = weight * (expit(log_odds) - true)
         slopes = np.r_[error * np.where(moved > 0, damping, 1) @ x, error @ np.maximum(moved, 0)]
         pull = steps.clip(-bends, bends)  # Huber's prior
-        loss = np.logaddexp(0, log_odds).sum() - log_odds @ true + pull @ (steps - pull / 2)
+        loss = weight @ (np.logaddexp(0, log_odds) - log_odds * true) + pull @ (steps - pull / 2)
         return loss, slopes * spreads + pull
 
     bounds = np.tile([-np.inf, np.inf], (len(spreads), 1))
     bounds[1, 0], bounds[-1] = -0.75, np.array([LEAST_DAMPING, 1]) - calibration.damping
-    found = minimize(objective, 0 * spreads, jac=True, bounds=bounds / spreads[:, None]).x * spreads
+    found, is_outlier = 0 * spreads, ~true & (drawn != RANDOM).to_numpy()
+    for _ in range(_ROUNDS if is_outlier.any() else 1):
+        doubt = expit(-damped(z + x @ found[:-1], calibration.damping + found[-1]))
+        weight = np.where(is_outlier, np.minimum(1, doubt / (1 - _SURE)), 1)
+        options = {"args": (weight,), "jac": True, "bounds": bounds / spreads[:, None]}
+        found = minimize(objective, found / spreads, **options).x * spreads
     shift, steeper, covered, textless = found[: len(_SHARED_SPREADS)]
     shifts = np.full(len(facts.relations), shift)
     shifts[relations] += found[len(_SHARED_SPREADS) :][: len(relations)]

@@ -30,7 +30,9 @@ class Outcome:
     fit: Fit
     held_out: Scores = field(default_factory=dict)
     twin: list[Part] = field(default_factory=list)
-    """The parts that gave the held-out scores, if they were asked for."""
+    """With judgments: the parts that gave the held-out scores."""
+    unjudged: list[Part] = field(default_factory=list)
+    """With judgments: the parts of a fit on the facts without those judged true."""
     parts: list[Part] = field(default_factory=list)
     history: list[Progress] = field(default_factory=list)
 
@@ -42,10 +44,11 @@ def run_fits(
     settings: Settings,
     watch: Watcher,
     *,
-    keep_twin: bool = False,
+    unjudged: Facts | None = None,
 ) -> list[Outcome]:
     """Run each fit on `held`, then for as many epochs on all `facts`; either may be absent.
 
+    With judgments, `unjudged` are the facts without those judged true, and get a fit as well.
     The watcher is called on this thread. If it raises, the fits stop at their next slice.
     """
     reports: queue.SimpleQueue[tuple[int, Progress] | None] = queue.SimpleQueue()
@@ -62,8 +65,8 @@ def run_fits(
         curve = fit.name if len(twins) == 1 else f"{fit.name}, seed {twins.index(fit) + 1}"
         stopper = None
         if held and any(fit.in_graph or isinstance(panel, PairPanel) for panel in held.panels):
-            stopper = _Stopper(held, fit.in_graph, settings.epochs is None, keep_twin)
-        return _run_fit(fit, curve, stopper, facts, report)
+            stopper = _Stopper(held, fit.in_graph, settings.epochs is None, unjudged is not None)
+        return _run_fit(fit, curve, stopper, facts, unjudged, report)
 
     costs, done = np.array([fit.cost for fit in fits]), np.zeros(len(fits))
     pool = ThreadPoolExecutor(settings.threads, "unischema-fit")
@@ -94,7 +97,12 @@ def run_fits(
 
 
 def _run_fit(
-    fit: Fit, curve: str, stopper: "_Stopper | None", facts: Facts | None, report: Watcher
+    fit: Fit,
+    curve: str,
+    stopper: "_Stopper | None",
+    facts: Facts | None,
+    unjudged: Facts | None,
+    report: Watcher,
 ) -> Outcome:
     outcome, epochs, held = Outcome(fit), None, stopper.held if stopper else None
     middle = 0.0 if held is None else 1.0 if facts is None else 0.55
@@ -111,10 +119,15 @@ def _run_fit(
         training = stopper.held.training
         _run_epochs(start(training), None, curve, stopper, "Learning", 0.0, middle, record)
         outcome.held_out, outcome.twin, epochs = stopper.scores, stopper.twin, stopper.epochs
+    if unjudged is not None and unjudged is not facts:
+        learner, begin, middle = start(unjudged), middle, (1 + middle) / 2
+        _run_epochs(learner, epochs, None, None, "Scoring the judged facts", begin, middle, record)
+        outcome.unjudged = learner.parts()
     if facts is not None:
         learner, stage = start(facts), "Learning" if held is None else "Learning from all the facts"
         _run_epochs(learner, epochs, None if held else curve, None, stage, middle, 1.0, record)
         outcome.parts = learner.parts()
+        outcome.unjudged = outcome.unjudged or outcome.parts
     return outcome
 
 

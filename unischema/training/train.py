@@ -29,17 +29,19 @@ def train(
 ) -> Model:
     """A model that has learnt from all the `facts`, and from any `judgments` (with `label`)."""
     judged, before = None, facts
-    if judgments is not None and judgments["label"].notna().any():
-        judged = decided(judgments, facts)
+    if judgments is not None and len(verdicts := decided(judgments, facts)):
+        judged = verdicts
         facts, before = with_judgments(facts, judged)
     settings = resolve(settings or Settings(), facts)
     fits = plan(settings, facts)
     share, graph = settings.holdout, any(fit.in_graph for fit in fits)
     with resources_for(fits):
         held = watching(lambda _: hold_out(before, share, graph=graph), watch) if share else None
-        watch_fits = portion(watch, 0.0, 0.95)
-        outcomes = run_fits(fits, held, facts, settings, watch_fits, keep_twin=judged is not None)
-        finish = partial(_finish, facts, settings, held, outcomes, judged)
+        unjudged = None if judged is None else before
+        outcomes = run_fits(
+            fits, held, facts, settings, portion(watch, 0.0, 0.95), unjudged=unjudged
+        )
+        finish = partial(_finish, facts, before, settings, held, outcomes, judged)
         model = watching(finish, portion(watch, 0.95, 1.0))
     watch(Progress("Done", 1.0))
     return model
@@ -47,6 +49,7 @@ def train(
 
 def _finish(
     facts: Facts,
+    before: Facts,
     settings: Settings,
     held: HoldOut | None,
     outcomes: list[Outcome],
@@ -60,17 +63,21 @@ def _finish(
         cause = "too few facts could be held out" if settings.holdout else "nothing was held out"
         found = unvalidated(outcomes, cause)
     watch(Progress("Finishing", 0.8))
-    model = _model(facts, settings, found, [(o.fit.name, p) for o in outcomes for p in o.parts])
-    model = replace(model, validation=found.validation, history=_history(outcomes))
+
+    def model_of(seen: Facts, parts: str) -> Model:
+        named = [(o.fit.name, part) for o in outcomes for part in getattr(o, parts)]
+        return _model(seen, settings, found, named)
+
+    model = replace(
+        model_of(facts, "parts"), validation=found.validation, history=_history(outcomes)
+    )
     if judged is None:
         return model
-    if not held:
-        return adapt(model, judged)
-    # The twin has not seen the judged facts, so its scores show what their verdicts add.
-    parts = [(outcome.fit.name, part) for outcome in outcomes for part in outcome.twin]
-    twin = _model(held.training, settings, found, parts)
-    validation = validation_of(adapt(twin, judged), held, facts, found.weights)
-    return replace(adapt(model, judged, before=twin), validation=validation)
+    if held:  # the figures must be of a model that has learnt from the verdicts too
+        twin = adapt(model_of(held.training, "twin"), judged)
+        model = replace(model, validation=validation_of(twin, held, facts, found.weights))
+    adapted = adapt(model, judged, before=model_of(before, "unjudged"))
+    return replace(adapted)  # a copy, which does not keep the uncorrected model in memory
 
 
 def _model(

@@ -14,7 +14,7 @@ def column() -> Any:
     """How a column `verdict` shows, whose cells are lists."""
     colours = list(theme.LABELS.values())
     return st.column_config.MultiselectColumn(
-        "Verdict", width=85, options=list(theme.LABELS), color=colours
+        "Verdict", width=80, options=list(theme.LABELS), color=colours
     )
 
 

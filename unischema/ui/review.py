@@ -47,7 +47,10 @@ class Review:
 
     @property
     def model(self) -> Model:
-        return session.newest("model", self.version, lambda: adapt(self.unjudged, self.judgments))
+        def adapted() -> Model:  # clearing a verdict also takes it back from a run that learnt it
+            return adapt(self.unjudged, store().frame(cleared=True))
+
+        return session.newest("model", self.version, adapted)
 
     def listing(self, key: Hashable, **selection: Any) -> Listing:
         """`key` tells the `selection` from all others."""

@@ -40,21 +40,21 @@ class Judgments:
     workspace: Workspace
     dataset_id: int
 
-    def frame(self) -> pd.DataFrame:
+    def frame(self, *, cleared: bool = False) -> pd.DataFrame:
         """`subject relation object [arg3 ...] label note tag drawn`, oldest first.
 
-        An unsure label is missing.
+        An unsure label is missing. With `cleared`, facts whose verdict was cleared count as unsure.
         """
         rows = self._rows("dataset = ? ORDER BY id")
         last = {row[0]: position for position, row in enumerate(rows)}
-        rows = [rows[position] for position in sorted(last.values()) if rows[position][1]]
+        rows = [rows[at] for at in sorted(last.values()) if cleared or rows[at][1]]
         facts = json.loads(f"[{','.join(row[0] for row in rows)}]")
         subject, *others = argument_columns(max(map(len, facts), default=3) - 1)
         names = zip_longest(*facts, fillvalue="") if facts else [()] * 3
         columns = dict(zip([subject, "relation", *others], names, strict=True))
         frame = pd.DataFrame(columns, dtype="str")
         return frame.assign(
-            label=pd.array([_LABELS[row[1]] for row in rows], dtype="boolean"),
+            label=pd.array([_LABELS.get(row[1]) for row in rows], dtype="boolean"),
             **{
                 name: pd.array([row[at] for row in rows], dtype="str")
                 for at, name in enumerate(_TEXTS, 2)

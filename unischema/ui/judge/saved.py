@@ -103,7 +103,8 @@ def _export(judgments: Judgments) -> None:
             "Everything",
             "judgments-with-notes.csv",
             lambda: to_csv(judgments.complete()),
-            "With unsure ones, tags, notes and how each was drawn, for a spreadsheet or a backup.",
+            "With unsure ones, tags, notes and how each was drawn, for a spreadsheet, a backup or "
+            "`predict --judgments`.",
         )
 
 

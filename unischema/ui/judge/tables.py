@@ -9,7 +9,7 @@ import streamlit as st
 from unischema.analysis.catalogue import label_of, pair_labels
 from unischema.analysis.evidence import observed_text
 from unischema.analysis.review.verdicts import fact_at
-from unischema.facts.table import Facts
+from unischema.facts.table import Facts, arguments_in
 from unischema.model.pairs import Pairs
 from unischema.ui import marks, theme, widgets
 
@@ -24,7 +24,7 @@ def readable(frame: pd.DataFrame, facts: Facts, **headings: str) -> tuple[pd.Dat
     shown = rows.assign(
         pair=pair_labels(rows),
         relation=rows["relation"].map(names),
-        observed=observed_text(Pairs.of_names(facts, rows)),
+        observed=observed_text(Pairs.of_names(facts, rows[arguments_in(rows)[: facts.arity]])),
         **{name: rows[name].replace(np.inf, np.nan) for name in _RANKS if name in rows},
     )
     if "verdict" in rows:

@@ -66,7 +66,8 @@ def _rows_and_explanation(
         if beside:
             # Going down the list in order leaves the choice of facts to the model.
             first = next_of(ranking[: len(review.judgments) + 1], review.judgments, BEST_FIRST)
-            drawn = BEST_FIRST if len(first) and fact_at(first, 0) == fact else PICKED
+            is_next = asked.listing.candidates is None and len(first) and fact_at(first, 0) == fact
+            drawn = BEST_FIRST if is_next else PICKED
             with beside:
                 selected.show(ranking.model, fact, _given(asked.listing.candidates, fact), drawn)
 
@@ -155,14 +156,13 @@ def _columns(frame: pd.DataFrame, raw: bool) -> dict[str, Any]:
     first, *others = arguments_in(frame)
     names = [first, "relation", *others]
     names = [name for name in names if frame[name].nunique() > 1] or names
-    width = 300 if len(names) == 1 else 140
-    columns = {name: text(name.capitalize(), width=width) for name in names}
+    width = 300 if len(names) == 1 else 140 if len(names) + ("verdict" in frame) < 4 else 110
+    columns = {"verdict": marks.column()} if "verdict" in frame else {}
+    columns |= {name: text(name.capitalize(), width=width) for name in names}
     if "probability" in frame:
         columns["probability"] = number("Probability", format="%.3f", width=80)
     if "kept" in frame:
         columns["kept"] = st.column_config.CheckboxColumn("Kept", width=50)
-    if "verdict" in frame:
-        columns["verdict"] = marks.column()
     if raw:
         columns |= {"score": number("θ", format="%.2f"), "sigmoid": number("σ(θ)", format="%.3f")}
     if names != ["relation"] and (frame["observed"] != "").any():
