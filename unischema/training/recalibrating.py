@@ -20,7 +20,7 @@ from unischema.model.coverage import COVERED, TEXTLESS
 _PIVOT = -1.0
 """The z that a change of slope leaves as it is: about the middle of what people judge."""
 _SHARED_SPREADS = {"shift": 0.5, "slope": 0.2, "covered": 1.0, "textless": 1.0}
-_RELATION_SPREAD, _DAMPING_SPREAD = 0.5, 0.2
+_RELATION_SPREAD, _DAMPING_SPREAD = 0.5, 0.35
 """How far the held-out estimate of each tends to be off."""
 _MOST_PULL = 1.5
 """The prior on the shift never counts for more verdicts than this: completeness can be far off."""

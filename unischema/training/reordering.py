@@ -24,7 +24,7 @@ PENALTY = 0.5
 _OFFSET_PENALTY, _SLOPE_PENALTY = 0.1, 1.0
 _LINE_PENALTY = 4.0
 _MOST_PER_RELATION = 2_000
-_LIST_DEPTH = 1_000
+_LIST_DEPTH, _LEAST_COMPARED = 1_000, 100
 
 
 class Inputs(NamedTuple):
@@ -84,15 +84,16 @@ def reordered(model: Model, judged: pd.DataFrame) -> Model:
     ids = facts.find_relations(judged["relation"])
     scores, true = judged["score"].to_numpy(float), judged["label"].to_numpy(bool)
     is_observed = cell_positions(facts, judged) >= 0
-    features, weights = features_of(model, Pairs.of_names(facts, judged), ids)
+    relations, pairs = np.unique(ids), Pairs.of_names(facts, judged)
+    listed, owners = _heads_of_lists(model, relations)
+    features, weights = features_of(model, pairs, ids)
+    of_listed, of_owners = features_of(model, listed, owners)
     rows, constants = [part.rows.copy() for part in model.parts], np.zeros(len(facts.relations))
     least = usual_variances(model)
-    for relation in np.unique(ids):
-        own = np.flatnonzero(ids == relation)
-        some, counted = [x[own] for x in features], weights[:, own]
-        if is_observed[own].any():  # the rest are then compared with the head of the list
-            listed, more = features_of(model, *_head_of_list(model, relation))
-            some, counted = list(map(_stacked, some, listed)), np.hstack([counted, more])
+    for relation in relations:
+        own, others = np.flatnonzero(ids == relation), np.flatnonzero(owners == relation)
+        some = [_stacked(x[own], y[others]) for x, y in zip(features, of_listed, strict=True)]
+        counted = np.hstack([weights[:, own], of_owners[:, others]])
         inputs, before = Inputs.of(model, some, counted), [_dense(r[[relation]])[0] for r in rows]
         now = np.sum([w * (x @ row) for x, w, row in zip(some, counted, before, strict=True)], 0)
         slope, z = _log_odds(model, relation, scores[own], judged["group"].to_numpy()[own])
@@ -153,15 +154,23 @@ def _log_odds(
     return slope, slope * (scores - scores.mean())
 
 
-def _head_of_list(model: Model, relation: int) -> tuple[Pairs, np.ndarray]:
-    """The best of the pairs that have text and no KB fact, with the relation once for each."""
-    facts, ids = model.facts, np.array([relation])
-    features = (load() for _, load in model.in_blocks())
-    scores = np.concatenate(
-        [np.where(some.groups == USUAL, model.grid(some, ids)[0], -np.inf) for some in features]
-    )
-    rows = np.argsort(-scores, kind="stable")[: min(_LIST_DEPTH, np.isfinite(scores).sum())]
-    return Pairs.of_rows(facts, rows), ids.repeat(len(rows))
+def _heads_of_lists(model: Model, relations: np.ndarray) -> tuple[Pairs, np.ndarray]:
+    """A sample of each relation's best pairs that have text and no KB fact, with that relation.
+
+    The term is centred on them, so that it leaves the list's level to the calibration.
+    """
+    scores, rows = np.zeros((len(relations), 0), np.float32), np.zeros((len(relations), 0), int)
+    for _, load in model.in_blocks() if model.facts.has_text.any() else ():
+        usual = (features := load()).groups == USUAL
+        scores = np.hstack([scores, model.grid(features, relations)[:, usual]])
+        rows = np.hstack([rows, np.tile(features.pairs.rows[usual], (len(relations), 1))])
+        if scores.shape[1] > _LIST_DEPTH:
+            best = np.argpartition(scores, -_LIST_DEPTH, axis=1)[:, -_LIST_DEPTH:]
+            scores, rows = (np.take_along_axis(some, best, axis=1) for some in (scores, rows))
+    most = max(_LEAST_COMPARED, _LIST_DEPTH // len(relations))
+    sample = np.argsort(-scores, axis=1, kind="stable")[:, evenly(scores.shape[1], most)]
+    rows = np.take_along_axis(rows, sample, axis=1)
+    return Pairs.of_rows(model.facts, rows.ravel()), relations.repeat(rows.shape[1])
 
 
 def _moved_by(model: Model, constants: np.ndarray) -> Model:
