@@ -3,6 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from unischema.ui.serving import ROUTER, Doorkeeper, lifespan
+from unischema.ui.middleware import HostMiddleware
+from unischema.ui.serving import ROUTER, lifespan
 
-app = st.App(ROUTER, middleware=[Middleware(Doorkeeper)], lifespan=lifespan)
+app = st.App(ROUTER, middleware=[Middleware(HostMiddleware)], lifespan=lifespan)
