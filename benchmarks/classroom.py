@@ -24,7 +24,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
 
 from benchmarks.common import server
-from unischema.analysis.lesson.classroom import classroom
+from unischema.lesson.classroom import classroom
 from unischema.ui.learn.address import OPTIONS, read_address
 from unischema.ui.learn.steps import STEPS
 from unischema.ui.serving import COOKIE

@@ -68,7 +68,7 @@ def accuracy(model: unischema.Model, valid: pd.DataFrame, test: pd.DataFrame) ->
 def pykeen_complex(graph: Graph, budget: float) -> tuple[float, int]:
     """Its best test MRR within the budget, checked for free now and then, and its epochs.
 
-    The settings are those that work best for ComplEx: all entities as rivals, cross-entropy,
+    The settings are those that work best for ComplEx: all entities as negatives, cross-entropy,
     inverse triples, AdaGrad and a cubic penalty.
     """
     import torch

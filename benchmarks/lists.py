@@ -18,7 +18,7 @@ from unischema.analysis.predictions import rank
 from unischema.analysis.review.queues import in_order
 from unischema.facts.drawing import BEST_FIRST, INFORMATIVE, RANDOM
 from unischema.facts.reading import read_candidates, read_judgments
-from unischema.training.judged import adapt
+from unischema.training.feedback.adaptation import adapt
 
 FACT = ["subject", "relation", "object"]
 DEPTH, SAMPLES = 1_000, 5

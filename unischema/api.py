@@ -24,8 +24,8 @@ from unischema.facts.table import Facts
 from unischema.model.file import load_model
 from unischema.model.model import Model
 from unischema.model.settings import Settings, settings_for
-from unischema.progress import Watcher, ignore
-from unischema.training.judged import adapt, with_completeness
+from unischema.progress import Callback, ignore
+from unischema.training.feedback.adaptation import adapt, with_completeness
 
 
 def train(
@@ -35,7 +35,7 @@ def train(
     columns: Columns = None,
     attributes: Source | None = None,
     judgments: Source | None = None,
-    watch: Watcher = ignore,
+    watch: Callback = ignore,
     **settings: Any,
 ) -> Model:
     """Train a model. `settings` are fields of `Settings`, and override the `preset`.

@@ -6,4 +6,4 @@ class UnischemaError(ValueError):
 
 
 class Cancelled(Exception):
-    """Raised by a progress watcher to stop the work that it is watching."""
+    """Raised by a progress callback to stop the work that it is watching."""

@@ -26,20 +26,20 @@ class Progress:
     held_out_map: float | None = None
 
 
-Watcher = Callable[[Progress], None]
+Callback = Callable[[Progress], None]
 """Called several times a second. It cancels the work by raising `errors.Cancelled`."""
 
 
 def ignore(progress: Progress) -> None:
-    """The watcher of work that nobody watches."""
+    """The callback of work that nobody watches."""
 
 
-def portion(watch: Watcher, start: float, end: float) -> Watcher:
-    """A watcher for the step of a job that takes it from fraction `start` to `end`."""
+def portion(watch: Callback, start: float, end: float) -> Callback:
+    """A callback for the step of a job that takes it from fraction `start` to `end`."""
     return lambda step: watch(replace(step, fraction=start + (end - start) * step.fraction))
 
 
-def watching(work: Callable[[Watcher], T], watch: Watcher) -> T:
+def watching(work: Callable[[Callback], T], watch: Callback) -> T:
     """Run `work` aside, and call `watch` ten times a second with its last report.
 
     This gives a prompt Cancel to work whose steps are single, long library calls.

@@ -7,7 +7,7 @@ from unischema.analysis import listing as module
 from unischema.analysis.listing import FLOOR, Listing
 from unischema.analysis.predictions import rank
 from unischema.analysis.review.queues import in_order, movers
-from unischema.training.judged import adapt
+from unischema.training.feedback.adaptation import adapt
 
 FACT = ["subject", "relation", "object"]
 

@@ -4,16 +4,16 @@ import pytest
 from unischema import Facts, Settings, UnischemaError, ablation, search, train
 from unischema.model.components.latent import Latent
 from unischema.progress import ignore
-from unischema.training.holdout import hold_out
-from unischema.training.learner import Learner
+from unischema.training.optimizers.learner import Learner
 from unischema.training.plan import Fit
-from unischema.training.running import run_fits
+from unischema.training.runner import run_fits
+from unischema.training.validation.split import hold_out
 
 
 def test_held_out_pairs_lose_all_kb_facts_and_keep_their_patterns(small_world):
     facts = small_world.facts
     held = hold_out(facts, 0.2, graph=False)
-    kb, patterns = held.panels
+    kb, patterns = held.query_sets
     rows, text = kb.pairs.rows, ~facts.is_kb
     assert not held.training.kb_counts[rows].any()
     assert (held.training.matrix[rows][:, text] != facts.matrix[rows][:, text]).nnz == 0
@@ -34,16 +34,16 @@ def test_runs_share_a_split_only_if_they_hid_the_same_facts(model_of):
 def test_a_graph_is_asked_open_questions_with_the_other_facts_filtered(clubs):
     facts = Facts.from_frame(clubs)
     held = hold_out(facts, 0.1, graph=True)
-    for panel in held.panels:
-        queries, candidates = np.indices(panel.true.shape).reshape(2, -1)
-        pairs = panel.entities(queries, candidates)
+    for query_set in held.query_sets:
+        queries, candidates = np.indices(query_set.true.shape).reshape(2, -1)
+        pairs = query_set.entities(queries, candidates)
         known, trained = (
-            (table.matrix[rows, panel.relations[queries]] > 0) & (rows >= 0)
+            (table.matrix[rows, query_set.relations[queries]] > 0) & (rows >= 0)
             for table in (facts, held.training)
             for rows in [table.find_pairs(pairs)]
         )
-        assert (panel.true.ravel() == known & ~trained).all()
-        assert (panel.other.ravel() == ~known).all()
+        assert (query_set.true.ravel() == known & ~trained).all()
+        assert (query_set.other.ravel() == ~known).all()
     assert train(facts, epochs=30).validation.ranks["Hits@10"] > 0.9
 
 

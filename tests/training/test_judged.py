@@ -8,7 +8,7 @@ from unischema import explain, load_model, predict, save_model, train
 from unischema.analysis.predictions import rank
 from unischema.analysis.review.pool import for_learning
 from unischema.metrics import average_precision
-from unischema.training.judged import adapt, with_completeness
+from unischema.training.feedback.adaptation import adapt, with_completeness
 
 FACT = ["subject", "relation", "object"]
 

@@ -6,12 +6,12 @@ from scipy.special import expit, logsumexp
 
 from unischema import Facts, Settings
 from unischema.model.components.bilinear import ComplEx, DistMult, Rescal
-from unischema.training import bpr_kernel, pooling_kernel
-from unischema.training.als import Als
-from unischema.training.bilinear import _RELATION_QUESTION, BilinearLearner
-from unischema.training.bpr import Bpr
-from unischema.training.kernels import f32
-from unischema.training.nmf import Nmf
+from unischema.training.optimizers import bpr_kernel, softmax_kernel
+from unischema.training.optimizers.als import Als
+from unischema.training.optimizers.bilinear import _RELATION_QUESTION, BilinearLearner
+from unischema.training.optimizers.bpr import Bpr
+from unischema.training.optimizers.kernels import f32
+from unischema.training.optimizers.nmf import Nmf
 
 
 @pytest.fixture(scope="module")
@@ -93,12 +93,14 @@ def test_the_penalties_shrink_what_a_step_touches(facts):
 def test_negatives_are_unobserved_for_the_relation_and_stay_in_their_lane(small_world):
     facts = small_world.facts
     drawn = set()
-    for lane in range(3):
+    for partition in range(3):
         ((block,),) = Bpr(facts, Settings(threads=1), "F", 2, seed=0).blocks
-        negatives = bpr_kernel.draw_negatives(block, facts.n_pairs, lane, 3, 5, np.uint64(lane))
+        negatives = bpr_kernel.draw_negatives(
+            block, facts.n_pairs, partition, 3, 5, np.uint64(partition)
+        )
         relations = np.repeat(block.relations, 5 * np.diff(block.starts))
         assert not facts.matrix[negatives, relations].any()
-        assert (negatives // bpr_kernel.RUN % 3 == lane).all()
+        assert (negatives // bpr_kernel.RUN % 3 == partition).all()
         drawn |= set(negatives)
     assert drawn == set(range(facts.n_pairs))
 
@@ -129,7 +131,7 @@ def test_a_new_pair_gets_the_vector_that_als_would_give_it(facts, dim):
         np.linalg.solve(a.T * (1 + 100 * y) @ a + part.penalty * np.eye(dim), 101 * y @ a)
         for y in observed
     ]
-    np.testing.assert_allclose(part.scaled(3).suggested(facts, facts.matrix), expected, atol=1e-4)
+    np.testing.assert_allclose(part.scaled(3).fold_in(facts, facts.matrix), expected, atol=1e-4)
 
 
 def test_nmf_stays_positive_and_its_loss_falls(facts):
@@ -160,7 +162,7 @@ def test_a_pooling_batch_steps_down_the_softmax_loss(machine):
         rows, columns = inputs.nonzero()
         starts = np.searchsorted(rows, np.arange(n + 1)).astype(np.int32)
         history = np.full(len(vectors), 1e6, f32)
-        return pooling_kernel.Side(
+        return softmax_kernel.Side(
             starts,
             columns.astype(np.int32),
             f32(inputs[rows, columns]),
@@ -170,7 +172,7 @@ def test_a_pooling_batch_steps_down_the_softmax_loss(machine):
         )
 
     pairs, relations, ids = side(x, u), side(np.eye(n), a), np.arange(n)
-    found = pooling_kernel.run_batches(pairs, relations, ids, ids, f32(offsets), n, f32(1), machine)
+    found = softmax_kernel.run_batches(pairs, relations, ids, ids, f32(offsets), n, f32(1), machine)
     assert found == pytest.approx(loss(), rel=1e-3)
     np.testing.assert_allclose((u - pairs.vectors) * 1e3, slope_of(loss, u), atol=0.01)
     learnt = slice(dim - machine)

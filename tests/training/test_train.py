@@ -12,7 +12,7 @@ from unischema.errors import Cancelled
 from unischema.facts.synthetic import synthetic_world
 from unischema.model.settings import PRESETS
 from unischema.training import resources
-from unischema.training.bpr import step_for
+from unischema.training.optimizers.bpr import step_for
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from unischema.analysis.lesson.classroom import classroom
 from unischema.errors import UnischemaError
+from unischema.lesson.classroom import classroom
 from unischema.ui.learn.address import read_address
 from unischema.ui.learn.scenes import scene_for
 from unischema.ui.learn.steps import STEPS

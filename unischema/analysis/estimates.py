@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit, logit, ndtri
 
 from unischema.model.model import Model
-from unischema.training.recalibrating import random_sample, variance_of_sum
+from unischema.training.feedback.recalibration import random_sample, variance_of_sum
 
 
 class AtThreshold(NamedTuple):

@@ -14,7 +14,7 @@ from unischema.analysis.spaces import Space, What, space_of
 from unischema.facts.export import to_projector
 from unischema.facts.table import KB, TEXT
 from unischema.model.model import Model
-from unischema.progress import Progress, Watcher, ignore
+from unischema.progress import Callback, Progress, ignore
 
 MOST_POINTS = 2_000
 """A map draws this many items, the best supported."""
@@ -55,7 +55,7 @@ def local_map(space: Space, item: int, min_support: int | None = None) -> Map:
     return Map(ids, _principal(vectors), vectors)
 
 
-def tsne_map(space: Space, watch: Watcher = ignore) -> Map:
+def tsne_map(space: Space, watch: Callback = ignore) -> Map:
     """t-SNE keeps near items near, and takes some seconds."""
     watch(Progress("Arranging the points", 0.1))
     from sklearn.manifold import TSNE

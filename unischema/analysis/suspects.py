@@ -1,8 +1,8 @@
 """Observed facts that a model, without having seen them, finds least plausible.
 
 The facts are cut into folds, and each fold is scored by a model trained on the others. So are
-decoys: the fold's facts with their relations shuffled. A small classifier learns to tell facts
-from decoys, given the scores and how much the model had to go on. Its log-odds compare across
+negatives, which are the fold's facts with their relations shuffled. A small classifier learns to tell facts
+from negatives, given the scores and how much the model had to go on. Its log-odds compare across
 relations, and stay near zero for a fact that is merely rare rather than out of place.
 """
 
@@ -21,7 +21,7 @@ from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import blocks
 from unischema.model.settings import Settings
-from unischema.progress import Progress, Watcher, ignore, portion
+from unischema.progress import Callback, Progress, ignore, portion
 from unischema.training.plan import obstacle
 from unischema.training.train import train
 
@@ -37,7 +37,7 @@ def suspects(
     settings: Settings | None = None,
     *,
     top: int = 100,
-    watch: Watcher = ignore,
+    watch: Callback = ignore,
 ) -> pd.DataFrame:
     """`subject relation object ... kind plausibility` of the `top` likeliest errors (0 for all).
 
@@ -56,7 +56,7 @@ def suspects(
     random = np.random.default_rng(settings.seed)
     rows, relations = facts.cells
     folds = _folds(rows, random)
-    real, decoys = [], []
+    real, negatives = [], []
     for fold in range(FOLDS):
         hidden = folds == fold
         training = facts.without(hidden)
@@ -64,11 +64,11 @@ def suspects(
         usual = _usual_scores(model, random)
         asked = facts.pairs[rows[hidden]], relations[hidden]
         real.append(_signals(model, usual, *asked))
-        decoys.append(_signals(model, usual, *_decoys(facts, *asked, random)))
-    watch(Progress("Comparing facts with decoys", 0.95))
+        negatives.append(_signals(model, usual, *_negatives(facts, *asked, random)))
+    watch(Progress("Comparing facts with negatives", 0.95))
     plausibility = np.empty(len(facts))
     plausibility[np.argsort(folds, kind="stable")] = _log_odds(
-        np.vstack(real), np.vstack(decoys), len(model.components()), random
+        np.vstack(real), np.vstack(negatives), len(model.components()), random
     )
     worst = np.argsort(plausibility, kind="stable")[: top or None]
     watch(Progress("Done", 1.0))
@@ -80,7 +80,7 @@ def _quick(settings: Settings, facts: Facts) -> Settings:
     return replace(settings, components=settings.components or suitable, holdout=0.0, repeats=1)
 
 
-def _of_fold(watch: Watcher, fold: int) -> Watcher:
+def _of_fold(watch: Callback, fold: int) -> Callback:
     part = portion(watch, 0.95 * fold / FOLDS, 0.95 * (fold + 1) / FOLDS)
     return lambda step: part(Progress(f"Training model {fold + 1} of {FOLDS}", step.fraction))
 
@@ -93,7 +93,7 @@ def _folds(rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return folds
 
 
-def _decoys(
+def _negatives(
     facts: Facts, entities: np.ndarray, relations: np.ndarray, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Unobserved facts with another fact's relation or, for half of a graph's, another object."""
@@ -137,15 +137,15 @@ def _signals(
 
 
 def _log_odds(
-    real: np.ndarray, decoys: np.ndarray, components: int, random: np.random.Generator
+    real: np.ndarray, negatives: np.ndarray, components: int, random: np.random.Generator
 ) -> np.ndarray:
     from sklearn.ensemble import HistGradientBoostingClassifier
 
-    if not len(decoys):
+    if not len(negatives):
         raise UnischemaError(
             "Every pair has every relation, so no fact stands out. Add more facts."
         )
-    signals = np.vstack([real, decoys])
+    signals = np.vstack([real, negatives])
     sample = random.permutation(len(signals))[:_MOST_EXAMPLES]
     # A higher score never makes a fact less plausible.
     rising = [int(i <= components) for i in range(signals.shape[1])]

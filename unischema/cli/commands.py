@@ -102,7 +102,7 @@ def predict(
     from unischema.analysis.estimates import basis
     from unischema.analysis.predictions import rank
     from unischema.analysis.typed_patterns import summary
-    from unischema.training.judged import adapt, with_completeness
+    from unischema.training.feedback.adaptation import adapt, with_completeness
 
     trained = load_model(model)
     asked = None if candidates is None else reading.read_candidates(candidates)

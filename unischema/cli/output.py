@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pandas as pd
 
 from unischema.facts.export import write_tsv
-from unischema.progress import Progress, Watcher
+from unischema.progress import Callback, Progress
 
 SCREENFUL = 40
 """How many rows a terminal gets of a result whose length the user did not choose."""
@@ -37,7 +37,7 @@ def report(*lines: str) -> None:
 
 
 @contextmanager
-def progress_bar(*opening: str) -> Iterator[Watcher]:
+def progress_bar(*opening: str) -> Iterator[Callback]:
     """The `opening` lines, with a bar on a terminal, or in a log a line for each tenth of the work.
 
     Lines wait until the work is under way, so that a mistake found early is the only one.

@@ -15,7 +15,7 @@ import platformdirs
 from tqdm import tqdm
 
 from unischema.errors import Cancelled, UnischemaError
-from unischema.progress import Progress, Watcher, ignore
+from unischema.progress import Callback, Progress, ignore
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 FOLDER_VARIABLE = "UNISCHEMA_ENCODER"
@@ -36,7 +36,7 @@ def is_ready() -> bool:
         return False
 
 
-def files(*, download: bool = False, watch: Watcher = ignore) -> tuple[Path, Path]:
+def files(*, download: bool = False, watch: Callback = ignore) -> tuple[Path, Path]:
     """The tokenizer and the network. The network is contacted only if `download` is set."""
     if not is_installed():
         raise UnischemaError(
@@ -54,7 +54,7 @@ def files(*, download: bool = False, watch: Watcher = ignore) -> tuple[Path, Pat
     return _fetch("tokenizer.json", download, watch), _fetch("onnx/model.onnx", download, watch)
 
 
-def encode(texts: Sequence[str], *, download: bool = False, watch: Watcher = ignore) -> np.ndarray:
+def encode(texts: Sequence[str], *, download: bool = False, watch: Callback = ignore) -> np.ndarray:
     """(texts, WIDTH) unit vectors. Each text is encoded once and then read from a cache."""
     tokenizer, network = files(download=download, watch=watch)
     vectors = np.empty((len(texts), WIDTH), np.float16)
@@ -113,7 +113,7 @@ def _load(tokenizer: Path, network: Path) -> tuple[Any, Any]:
     return splitter.compile(), onnxruntime.InferenceSession(network, options)
 
 
-def _fetch(name: str, download: bool, watch: Watcher) -> Path:
+def _fetch(name: str, download: bool, watch: Callback) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     if isinstance(cached := try_to_load_from_cache(REPOSITORY, name), str):

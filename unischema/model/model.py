@@ -18,7 +18,7 @@ from unischema.model.part import Matrix, Part, Questions, blocks, product
 from unischema.model.registry import letter_of
 from unischema.model.settings import Settings
 from unischema.model.validation import Validation
-from unischema.progress import Progress, Watcher
+from unischema.progress import Callback, Progress
 
 _FLOATS_PER_BLOCK = 32_000_000
 _FLOATS_KEPT = 300_000_000
@@ -183,7 +183,7 @@ class Model:
             for block in blocks(count if pairs is None else len(pairs), size)
         ]
 
-    def warm(self, watch: Watcher) -> None:
+    def warm(self, watch: Callback) -> None:
         """Work out the features that are kept, so that no page has to wait for them."""
         for done, (_, load) in enumerate(self.in_blocks(), 1):
             load()

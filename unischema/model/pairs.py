@@ -137,7 +137,7 @@ class Pairs:
         return np.where(rows == self.rows, -1, rows)
 
     @property
-    def clues(self) -> sparse.csr_array:
+    def predictors(self) -> sparse.csr_array:
         """(n, relations) the known patterns of each pair, or its relations if there is no text.
 
         KB facts are left out beside text: they give their siblings away in training, and the pairs

@@ -15,7 +15,7 @@ Matrix = Any
 """A float32 array, dense or CSR."""
 
 _CELLS_AT_ONCE = 4_096
-_STRANGER = -2
+_UNKNOWN = -2
 """The id of an entity that nothing is known of."""
 
 
@@ -107,7 +107,7 @@ class Part(ABC):
         relations, given, slot, candidates = questions
         alone = [
             Pairs.of_entities(facts, _alone(ids, at, facts.arity))
-            for ids, at in ((given, 1 - slot), (candidates, slot), (np.array([_STRANGER]), slot))
+            for ids, at in ((given, 1 - slot), (candidates, slot), (np.array([_UNKNOWN]), slot))
         ]
         distinct, position = np.unique(relations, return_inverse=True)
         scores = (self.grid(alone[1], distinct) - self.grid(alone[2], distinct))[position]
@@ -138,8 +138,8 @@ def evenly(length: int, most: int) -> np.ndarray:
 
 
 def _alone(ids: np.ndarray, slot: int, arity: int) -> np.ndarray:
-    """Pairs of each entity with a stranger, so that none has a row."""
+    """Pairs of each entity with an unknown one, so that none has a row."""
     entities = np.full((len(ids), arity), EMPTY, np.int32)
-    entities[:, :2] = _STRANGER
+    entities[:, :2] = _UNKNOWN
     entities[:, slot] = ids
     return entities

@@ -17,7 +17,7 @@ from unischema.facts.table import Facts, argument_columns, ones_at
 from unischema.model.pairs import Pairs
 from unischema.model.part import Part, Reason
 from unischema.model.settings import Settings
-from unischema.progress import Watcher
+from unischema.progress import Callback
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +27,8 @@ class Pooling(Part):
 
     per_slot: ClassVar[bool] = False
     """Whether it describes each entity, with a relation vector per slot, or the whole pair."""
-    per_clue: ClassVar[bool] = False
-    """Whether it learns KB facts from a pair's clues one at a time.
+    per_pattern: ClassVar[bool] = False
+    """Whether it learns KB facts from a pair's patterns one at a time.
 
     How many patterns a pair has tells how it got into the table, not what is true of it: tables
     often keep a pair with one pattern only if the KB knows it.
@@ -42,7 +42,7 @@ class Pooling(Part):
     """Its weight among other components, until held-out facts say better."""
 
     @classmethod
-    def prepare(cls, facts: Facts, settings: Settings, watch: Watcher) -> dict[str, Any]:
+    def prepare(cls, facts: Facts, settings: Settings, watch: Callback) -> dict[str, Any]:
         """The fields that need no training, such as a vocabulary."""
         return {}
 

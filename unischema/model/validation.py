@@ -1,4 +1,4 @@
-"""How a model's twin, trained without some facts, did on those facts."""
+"""How the validation model, which is trained without some facts, did on those facts."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

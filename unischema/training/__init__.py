@@ -1,1 +1,1 @@
-"""Hold-out, optimizers and their kernels."""
+"""From facts and settings to a model."""

@@ -14,11 +14,11 @@ from unischema.model.components.words import pattern_words
 from unischema.model.pooling import Pooling
 from unischema.model.registry import COMPONENTS
 from unischema.model.settings import Settings
-from unischema.progress import Watcher, ignore
+from unischema.progress import Callback, ignore
 from unischema.threads import cores
-from unischema.training import als, bilinear, bpr, nmf, pooling
-from unischema.training.classifiers import Classifiers
-from unischema.training.learner import Learner
+from unischema.training.optimizers import als, bilinear, bpr, nmf, softmax
+from unischema.training.optimizers.learner import Learner
+from unischema.training.optimizers.logistic import LogisticRegressions
 
 _NEEDS: dict[str, tuple[Callable[[Facts], Any], str]] = {
     "text": (lambda facts: not facts.is_kb.all(), "text patterns"),
@@ -41,7 +41,7 @@ class Fit:
     """Roughly the microseconds that it takes for each fact."""
     memory: float
     """Roughly the bytes that it needs."""
-    start: Callable[[Facts, Watcher], Learner]
+    start: Callable[[Facts, Callback], Learner]
     in_graph: bool = False
     """Whether it also scores the KB facts of pairs without text."""
 
@@ -115,7 +115,7 @@ def plan(settings: Settings, facts: Facts) -> list[Fit]:
                 elif issubclass(kind, Bilinear):
                     fits.append(_bilinear_fit(name, kind, settings, facts, seed))
                 else:
-                    start = _unwatched(Classifiers, settings=settings, seed=seed)
+                    start = _unwatched(LogisticRegressions, settings=settings, seed=seed)
                     fits.append(Fit(name, seed, 0.5, facts.is_kb.sum() / 2, 50 * len(facts), start))
     graph = graph_letters(settings, facts)
     return [
@@ -144,11 +144,13 @@ def _paper_fits(settings: Settings, facts: Facts, seed: int) -> list[Fit]:
     if settings.optimizer in ("als", "nmf"):
         joint = joint.replace("F", "")
     if joint:
-        lanes = bpr.lanes_for(facts, joint, settings.threads or 1)
+        partitions = bpr.partitions_for(facts, joint, settings.threads or 1)
         memory = 40.0 * len(facts) + latent * dim * ("F" in joint)
         if "E" in joint:
             memory += (
-                4.0 * dim * (len(facts.entities) * (lanes + 1) + len(facts.relations) * facts.arity)
+                4.0
+                * dim
+                * (len(facts.entities) * (partitions + 1) + len(facts.relations) * facts.arity)
             )
         if "N" in joint:
             shared = float((np.diff(facts.matrix.indptr).astype(float) ** 2).sum())
@@ -165,13 +167,13 @@ def _pooling_fit(
     name: str, kind: type[Pooling], settings: Settings, facts: Facts, words: Any, seed: int
 ) -> Fit:
     prepared: dict[str, Any] = {}
-    epochs = settings.epochs or pooling.epochs_for(facts, kind)
+    epochs = settings.epochs or softmax.epochs_for(facts, kind)
     settings = replace(settings, epochs=epochs)  # the same schedule with facts hidden
 
-    def start(training: Facts, watch: Watcher = ignore) -> Learner:
+    def start(training: Facts, watch: Callback = ignore) -> Learner:
         if not (prepared and kind.by_name):  # hiding facts leaves the names as they are
             prepared.update(kind.prepare(training, settings, watch), rows=None, vectors=None)
-        return pooling.Pooler(training, settings, kind(**prepared), words(), seed)
+        return softmax.Softmax(training, settings, kind(**prepared), words(), seed)
 
     slots, dim = facts.arity if kind.per_slot else 1, settings.dim or kind.dim
     cost = epochs * slots * (0.5 + dim / 100)
@@ -204,6 +206,6 @@ def _bilinear_fit(
 
 def _unwatched(
     learner: Callable[..., Learner], **options: Any
-) -> Callable[[Facts, Watcher], Learner]:
+) -> Callable[[Facts, Callback], Learner]:
     start = partial(learner, **options)
     return lambda facts, watch: start(facts)

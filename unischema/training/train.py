@@ -10,14 +10,14 @@ from unischema.facts.table import Facts
 from unischema.model.model import Model
 from unischema.model.part import Part
 from unischema.model.settings import Settings
-from unischema.progress import Progress, Watcher, ignore, portion, watching
-from unischema.training.calibrating import with_covered_biases
-from unischema.training.holdout import HoldOut, hold_out
-from unischema.training.judged import adapt, decided, with_judgments
+from unischema.progress import Callback, Progress, ignore, portion, watching
+from unischema.training.feedback.adaptation import adapt, decided, with_judgments
 from unischema.training.plan import plan, resolve
 from unischema.training.resources import resources_for
-from unischema.training.running import Outcome, run_fits
-from unischema.training.validating import Validated, unvalidated, validate, validation_of
+from unischema.training.runner import Outcome, run_fits
+from unischema.training.validation.probabilities import with_covered_biases
+from unischema.training.validation.split import HoldOut, hold_out
+from unischema.training.validation.validate import Validated, unvalidated, validate, validation_of
 
 
 def train(
@@ -25,7 +25,7 @@ def train(
     settings: Settings | None = None,
     *,
     judgments: pd.DataFrame | None = None,
-    watch: Watcher = ignore,
+    watch: Callback = ignore,
 ) -> Model:
     """A model that has learnt from all the `facts`, and from any `judgments` (with `label`)."""
     judged, before = None, facts
@@ -54,7 +54,7 @@ def _finish(
     held: HoldOut | None,
     outcomes: list[Outcome],
     judged: pd.DataFrame | None,
-    watch: Watcher,
+    watch: Callback,
 ) -> Model:
     if held:
         watch(Progress("Weighing and calibrating", 0.0))
@@ -74,8 +74,8 @@ def _finish(
     if judged is None:
         return model
     if held:  # the figures must be of a model that has learnt from the verdicts too
-        twin = adapt(model_of(held.training, "twin"), judged)
-        model = replace(model, validation=validation_of(twin, held, facts, found.weights))
+        adapted = adapt(model_of(held.training, "validation_parts"), judged)
+        model = replace(model, validation=validation_of(adapted, held, facts, found.weights))
     adapted = adapt(model, judged, before=model_of(before, "unjudged"))
     return replace(adapted)  # a copy, which does not keep the uncorrected model in memory
 

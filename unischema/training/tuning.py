@@ -14,13 +14,13 @@ from unischema.facts.reading import Source, as_facts
 from unischema.facts.table import Facts
 from unischema.model.settings import Settings
 from unischema.model.validation import ALL, mean_ap
-from unischema.progress import Progress, Watcher, ignore, portion
-from unischema.training.bpr import step_for
-from unischema.training.holdout import EntityPanel, HoldOut, PairPanel, hold_out
+from unischema.progress import Callback, Progress, ignore, portion
+from unischema.training.optimizers.bpr import step_for
 from unischema.training.plan import graph_letters, plan, resolve
 from unischema.training.resources import resources_for
-from unischema.training.running import Outcome, run_fits
-from unischema.training.validating import blend
+from unischema.training.runner import Outcome, run_fits
+from unischema.training.validation.split import EntityQueries, HoldOut, PairQueries, hold_out
+from unischema.training.validation.validate import blend
 
 
 def ablation(
@@ -28,7 +28,7 @@ def ablation(
     settings: Settings | None = None,
     *,
     seeds: int = 3,
-    watch: Watcher = ignore,
+    watch: Callback = ignore,
 ) -> pd.DataFrame:
     """The whole model, each component alone, and the whole without it.
 
@@ -81,7 +81,7 @@ def search(
     settings: Settings | None = None,
     *,
     seconds: float = 60,
-    watch: Watcher = ignore,
+    watch: Callback = ignore,
     on_trial: Callable[[pd.DataFrame], None] | None = None,
 ) -> Search:
     """Change one setting at a time and keep what helps, until time or ideas run out.
@@ -183,7 +183,7 @@ def _figures(
     settings: Settings,
     held: HoldOut,
     done: dict[tuple[str, int], Outcome],
-    watch: Watcher,
+    watch: Callback,
 ) -> dict[str, float]:
     """Held-out figures. Fits in `done` are reused, and the others are added to it."""
     fits = plan(settings, facts)
@@ -192,7 +192,7 @@ def _figures(
         for outcome in run_fits(new, held, None, settings, watch):
             done[outcome.fit.name, outcome.fit.seed] = outcome
         outcomes = [done[fit.name, fit.seed] for fit in fits]
-        scores = blend(outcomes, PairPanel).scores | blend(outcomes, EntityPanel).scores
+        scores = blend(outcomes, PairQueries).scores | blend(outcomes, EntityQueries).scores
         table = held.per_relation(scores)
     return {
         "map": mean_ap(table),

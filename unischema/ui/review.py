@@ -11,7 +11,7 @@ from unischema.analysis.listing import Listing
 from unischema.analysis.ranking import Ranking
 from unischema.analysis.review.verdicts import digest_of
 from unischema.model.model import Model
-from unischema.training.judged import adapt, with_completeness
+from unischema.training.feedback.adaptation import adapt, with_completeness
 from unischema.ui import session
 from unischema.workspace.judgments import Judgments
 

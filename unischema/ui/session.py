@@ -16,7 +16,7 @@ from unischema.facts.table import Facts
 from unischema.model import encoder
 from unischema.model.model import Model
 from unischema.model.settings import PRESETS, Settings
-from unischema.progress import Progress, Watcher
+from unischema.progress import Callback, Progress
 from unischema.threads import cores
 from unischema.ui import progress
 from unischema.ui.serving import COOKIE, is_shared
@@ -152,7 +152,7 @@ def start_training(
         name = presets[0] if presets else settings.components or "Custom"
         name += " with judgments" * (judgments is not None and len(judgments) > 0)
 
-    def work(watch: Watcher) -> int:
+    def work(watch: Callback) -> int:
         watch(Progress("Preparing", 0.0))
         from unischema.training.train import train  # numba is slow to import
 
@@ -207,7 +207,7 @@ def newest(name: str, version: Hashable, compute: Callable[[], T]) -> T:
 
 
 def background(
-    key: Hashable, title: str, work: Callable[[Watcher], T], *, heavy: bool = False
+    key: Hashable, title: str, work: Callable[[Callback], T], *, heavy: bool = False
 ) -> T | None:
     """The result of `work` for the current data set and run; until then None, with its progress.
 
@@ -235,9 +235,9 @@ def has_background(key: Hashable) -> bool:
 
 
 def start_job(
-    key: Hashable, title: str, work: Callable[[Watcher], Any], *, heavy: bool = False
+    key: Hashable, title: str, work: Callable[[Callback], Any], *, heavy: bool = False
 ) -> Job:
-    def tidily(watch: Watcher) -> Any:
+    def tidily(watch: Callback) -> Any:
         try:
             return work(watch)
         finally:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from unischema.errors import Cancelled, UnischemaError
-from unischema.progress import Progress, Watcher
+from unischema.progress import Callback, Progress
 
 _FINISHED_EACH, _FINISHED_IN_ALL = 12, 300
 _ESTIMATE_AFTER = 1.0
@@ -78,7 +78,7 @@ class Job:
         if progress.curve:
             self.epochs.append(progress)
 
-    def _run(self, work: Callable[[Watcher], Any]) -> None:
+    def _run(self, work: Callable[[Callback], Any]) -> None:
         outside = _RUNNING.set(self)
         try:
             self.started = time.monotonic()
@@ -113,7 +113,7 @@ class Jobs:
         self._light = ThreadPoolExecutor(4, "unischema-job")
 
     def start(
-        self, owner: Hashable, key: Hashable, job: Job, work: Callable[[Watcher], Any]
+        self, owner: Hashable, key: Hashable, job: Job, work: Callable[[Callback], Any]
     ) -> Job:
         """Run `work` as `job`, unless one is active under this key: then that one is returned."""
         with self._lock:

@@ -8,7 +8,7 @@ import pandas as pd
 from unischema.facts.extraction import extract
 from unischema.facts.reading import Columns, Loaded, Source, load
 from unischema.facts.reading.sources import name_of
-from unischema.progress import Progress, Watcher, ignore, portion
+from unischema.progress import Callback, Progress, ignore, portion
 from unischema.workspace.files import Notes
 from unischema.workspace.records import Dataset
 from unischema.workspace.store import Workspace
@@ -19,7 +19,7 @@ def load_tables(
     sources: Sequence[Source],
     *,
     columns: Columns = None,
-    watch: Watcher = ignore,
+    watch: Callback = ignore,
 ) -> Dataset:
     """One data set of all the `sources`, named after the first."""
     loaded = load(*sources, columns=columns, watch=portion(watch, 0.0, 0.9))
@@ -38,7 +38,7 @@ def load_documents(
     spacy: str | None = None,
     columns: Columns = None,
     name: str = "",
-    watch: Watcher = ignore,
+    watch: Callback = ignore,
 ) -> Dataset:
     """One data set of a KB and of the patterns that documents give for its entities."""
     known = load(*kb, columns=columns, watch=portion(watch, 0.0, 0.1))

@@ -9,7 +9,7 @@ from unischema.analysis.ranking import Ranking
 from unischema.analysis.review.verdicts import UNJUDGED, keys_of
 from unischema.facts.drawing import INFORMATIVE, RANDOM
 from unischema.model.pairs import Pairs
-from unischema.training.reordering import PENALTY, Inputs, features_of, usual_variances
+from unischema.training.feedback.reranking import PENALTY, Inputs, features_of, usual_variances
 
 _POOL, _REMEMBERED = 300, 200
 """How many predictions are weighed against one another, and against how many judged facts."""
@@ -33,7 +33,7 @@ def in_order(ranking: Ranking, order: str, count: int) -> Ranking:
 def _most_informative(ranking: Ranking) -> Ranking:
     """First, the fact whose verdict would most lessen the doubt about the other doubtful ones.
 
-    The doubt is the posterior variance of `reordering`'s correction, in Laplace's approximation.
+    The doubt is the posterior variance of `reranking`'s correction, in Laplace's approximation.
     """
     model, facts, probabilities = ranking.model, ranking.model.facts, ranking.probabilities
     if probabilities is None:  # the head of the list stands in for what is in doubt

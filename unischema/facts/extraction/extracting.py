@@ -19,7 +19,7 @@ from unischema.facts.extraction.scanning import Scanner, Tally, as_text
 from unischema.facts.reading import Source, read_facts
 from unischema.facts.reading.limits import within_memory
 from unischema.facts.table import ANY_RELATION, EMPTY, EVIDENCE_COLUMNS, TEXT, Facts
-from unischema.progress import Progress, Watcher, ignore
+from unischema.progress import Callback, Progress, ignore
 from unischema.threads import in_parallel
 
 _READING = 0.7
@@ -39,7 +39,7 @@ def extract(
     kb: Facts | Source,
     entities: Source | None = None,
     spacy: str | None = None,
-    watch: Watcher = ignore,
+    watch: Callback = ignore,
 ) -> Extracted:
     """Find the KB's entities in documents, and add a pattern fact for each two in a sentence.
 
@@ -89,7 +89,7 @@ def _tidied(table: pd.DataFrame) -> pd.DataFrame:
     return table.drop_duplicates().sort_values(list(table.columns), ignore_index=True)
 
 
-def _join(kb: Facts, rows: pa.Table, watch: Watcher) -> Facts:
+def _join(kb: Facts, rows: pa.Table, watch: Callback) -> Facts:
     """One table of the KB, with all that it knows, and the rows of a scan."""
     found = as_text(rows.select(["subject", "relation", "object"])).assign(kind=TEXT)
     facts = Facts.from_frame(pd.concat([kb.to_frame(), found], ignore_index=True))

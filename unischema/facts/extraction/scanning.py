@@ -15,7 +15,7 @@ from unischema.facts.extraction.patterns import both_ways, words_between
 from unischema.facts.extraction.sentences import sentence_starts, tidy
 from unischema.facts.extraction.tokens import Tokens
 from unischema.facts.reading.limits import ROWS
-from unischema.progress import Progress, Watcher, ignore
+from unischema.progress import Callback, Progress, ignore
 from unischema.threads import in_order
 
 MAX_MENTIONS, MAX_LENGTH = 60, 3000
@@ -67,7 +67,7 @@ class Scanner:
         """The entities that spaCy found, numbered after the known ones."""
         self.tally = Tally(np.zeros(len(matcher.entities), bool))
 
-    def scan(self, documents: Iterable[Document], watch: Watcher = ignore) -> pa.Table:
+    def scan(self, documents: Iterable[Document], watch: Callback = ignore) -> pa.Table:
         """Rows of `subject relation object` and the evidence columns.
 
         The text columns but `relation` are Arrow dictionaries, so a sentence is held only once.

@@ -21,7 +21,7 @@ from unischema.facts.reading.vocabulary import (
     Mark,
 )
 from unischema.facts.table import Facts, arguments_in
-from unischema.progress import Progress, Watcher, ignore, watching
+from unischema.progress import Callback, Progress, ignore, watching
 
 _CONTEXT = "\0"
 """Marks context columns, whose headings could be those of roles."""
@@ -56,7 +56,7 @@ def load(
     *sources: Source,
     columns: Columns = None,
     context: Sequence[str] | None = None,
-    watch: Watcher = ignore,
+    watch: Callback = ignore,
 ) -> Loaded:
     """Read and merge sources.
 
@@ -73,7 +73,7 @@ def load(
 
 
 def _load(
-    sources: Sequence[Source], columns: Columns, context: Sequence[str] | None, watch: Watcher
+    sources: Sequence[Source], columns: Columns, context: Sequence[str] | None, watch: Callback
 ) -> Loaded:
     watch(Progress(f"Reading {name_of(sources[0])}", 0))
     parts, passed_over = read_parts(sources, columns, context, watch)

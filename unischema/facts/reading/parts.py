@@ -20,7 +20,7 @@ from unischema.facts.reading.vocabulary import (
     heading_key,
     split_of,
 )
-from unischema.progress import Progress, Watcher
+from unischema.progress import Callback, Progress
 
 Columns = Spec | Mapping[str, Spec] | None
 """Roles in order, as `"relation,subject,object"` or a list; or such a value by source name."""
@@ -35,7 +35,7 @@ class Part:
 
 
 def read_parts(
-    sources: Sequence[Source], columns: Columns, context: Sequence[str] | None, watch: Watcher
+    sources: Sequence[Source], columns: Columns, context: Sequence[str] | None, watch: Callback
 ) -> tuple[list[Part], list[str]]:
     """The tables of facts in the sources, and the names of the other sheets and members."""
 

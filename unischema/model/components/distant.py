@@ -16,11 +16,11 @@ class Distant(Part):
 
     def features(self, pairs: Pairs) -> sparse.csr_array:
         constant = sparse.csr_array(np.ones((len(pairs), 1), np.float32))
-        return sparse.hstack([pairs.clues, constant], format="csr")
+        return sparse.hstack([pairs.predictors, constant], format="csr")
 
     def reasons(self, pair: Pairs, relation: int) -> list[Reason]:
         weights = self.rows[[relation]].toarray()[0]
-        patterns = pair.clues.indices
+        patterns = pair.predictors.indices
         return [
             *(Reason(label(pair.facts.relations[p]), float(weights[p])) for p in patterns),
             Reason("how common the relation is", float(weights[-1])),

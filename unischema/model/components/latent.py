@@ -30,15 +30,15 @@ class Latent(Part):
             # Training never saw these facts: move v by the change in what the facts suggest.
             facts, edited = pairs.facts, pairs[pairs.edited]
             rows, position = np.unique(edited.rows, return_inverse=True)
-            before = self.suggested(facts, rows_of(facts.matrix, rows))[position]
-            features[pairs.edited] += self.suggested(facts, edited.known) - before
+            before = self.fold_in(facts, rows_of(facts.matrix, rows))[position]
+            features[pairs.edited] += self.fold_in(facts, edited.known) - before
         return features
 
     def reasons(self, pair: Pairs, relation: int) -> list[Reason]:
         score = float(self.features(pair)[0] @ self.rows[relation])
         return [Reason("the pair's vector times the relation's", score)]
 
-    def suggested(self, facts: Facts, observed: sparse.csr_array) -> np.ndarray:
+    def fold_in(self, facts: Facts, observed: sparse.csr_array) -> np.ndarray:
         """The v that training would about give to pairs with these observed relations."""
         if "_typical" not in vars(self):
             # A relation's typical pair vector is taken mostly from pairs that have little else.
@@ -56,8 +56,8 @@ class SolvedLatent(Latent):
     confidence: float
     penalty: float
 
-    def suggested(self, facts: Facts, observed: sparse.csr_array) -> np.ndarray:
-        """Solves (I + c ZᵀZ) x = (1 + c) Zᵀ1 of `training.als`, for pairs of each size at once."""
+    def fold_in(self, facts: Facts, observed: sparse.csr_array) -> np.ndarray:
+        """Solves (I + c ZᵀZ) x = (1 + c) Zᵀ1 of `optimizers.als`, for pairs of each size at once."""
         counts, c = np.diff(observed.indptr), np.float32(self.confidence)
         white, back = self._whitened
         solved = np.zeros((len(counts), dim := len(back)), np.float32)

@@ -20,7 +20,7 @@ from unischema.model.pairs import Pairs, rows_of
 from unischema.model.part import Reason
 from unischema.model.pooling import Pooling, unit_rows
 from unischema.model.settings import Settings
-from unischema.progress import Watcher
+from unischema.progress import Callback
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Machine(Pooling):
     weight: ClassVar[float] = 0.3
 
     @classmethod
-    def prepare(cls, facts: Facts, settings: Settings, watch: Watcher) -> dict[str, Any]:
+    def prepare(cls, facts: Facts, settings: Settings, watch: Callback) -> dict[str, Any]:
         chosen = settings.machine_features.split(",")
         keep = slice(None if "context" in chosen else 0)
         pair_inputs, of_pairs = _table(facts.n_pairs, "pair" in chosen, facts.context[keep])
@@ -62,7 +62,7 @@ class Machine(Pooling):
         return facts.n_pairs + facts.arity * len(facts.entities)
 
     def inputs(self, pairs: Pairs, slot: int) -> sparse.csr_array:
-        patterns = unit_rows(pairs.clues)
+        patterns = unit_rows(pairs.predictors)
         groups = [
             patterns if self.uses_patterns else sparse.csr_array(patterns.shape, dtype=np.float32),
             rows_of(self.of_pairs, pairs.rows),

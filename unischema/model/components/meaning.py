@@ -20,7 +20,7 @@ from unischema.model.pairs import Pairs, rows_of
 from unischema.model.part import blocks
 from unischema.model.pooling import Pooling, unit_rows
 from unischema.model.settings import Settings
-from unischema.progress import Watcher
+from unischema.progress import Callback
 
 MOST_GROUPS, TEXTS_PER_GROUP, GROUPS_PER_TEXT, SOFTNESS = 512, 8, 8, 0.1
 
@@ -38,7 +38,7 @@ class Meaning(Pooling):
     def texts(facts: Facts) -> list[str]: ...
 
     @classmethod
-    def prepare(cls, facts: Facts, settings: Settings, watch: Watcher) -> dict[str, Any]:
+    def prepare(cls, facts: Facts, settings: Settings, watch: Callback) -> dict[str, Any]:
         from sklearn.cluster import MiniBatchKMeans
 
         texts = cls.texts(facts)
@@ -75,7 +75,7 @@ class NameMeaning(Meaning):
 
 class PatternMeaning(Meaning):
     variant: ClassVar[str] = "of patterns"
-    per_clue: ClassVar[bool] = True
+    per_pattern: ClassVar[bool] = True
     weight: ClassVar[float] = 0.4
 
     @staticmethod

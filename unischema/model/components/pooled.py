@@ -17,11 +17,11 @@ from unischema.model.pooling import Pooling, unit_rows
 
 @dataclass(frozen=True, eq=False)
 class PooledRelations(Pooling):
-    per_clue: ClassVar[bool] = True
+    per_pattern: ClassVar[bool] = True
     weight: ClassVar[float] = 0.06
 
     def inputs(self, pairs: Pairs, slot: int) -> sparse.csr_array:
-        return unit_rows(pairs.clues)
+        return unit_rows(pairs.predictors)
 
     def describe(self, facts: Facts, inputs: np.ndarray) -> list[str]:
         return [label(name) for name in facts.relations[inputs]]

@@ -12,7 +12,7 @@ from unischema.facts.table import Facts
 from unischema.model.pairs import Pairs, rows_of
 from unischema.model.pooling import Pooling, bag_of, unit_rows
 from unischema.model.settings import Settings
-from unischema.progress import Watcher
+from unischema.progress import Callback
 
 _WORD = re.compile(r"[^\W_]+")
 
@@ -29,7 +29,7 @@ class Spelling(Pooling):
     weight: ClassVar[float] = 0.15
 
     @classmethod
-    def prepare(cls, facts: Facts, settings: Settings, watch: Watcher) -> dict[str, Any]:
+    def prepare(cls, facts: Facts, settings: Settings, watch: Callback) -> dict[str, Any]:
         vocabulary, spellings = bag_of(facts.entities, tokens)
         return {"vocabulary": vocabulary, "spellings": unit_rows(spellings)}
 

@@ -13,7 +13,7 @@ from unischema.facts.table import Facts
 from unischema.model.pairs import Pairs
 from unischema.model.pooling import Pooling, bag_of, unit_rows
 from unischema.model.settings import Settings
-from unischema.progress import Watcher
+from unischema.progress import Callback
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +22,10 @@ class PatternWords(Pooling):
     words: sparse.csr_array
     """(relations, vocabulary)"""
 
-    per_clue: ClassVar[bool] = True
+    per_pattern: ClassVar[bool] = True
 
     @classmethod
-    def prepare(cls, facts: Facts, settings: Settings, watch: Watcher) -> dict[str, Any]:
+    def prepare(cls, facts: Facts, settings: Settings, watch: Callback) -> dict[str, Any]:
         vocabulary, words = pattern_words(facts)
         return {"vocabulary": vocabulary, "words": words}
 

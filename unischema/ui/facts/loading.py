@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from unischema.facts.reading import ROLES, AmbiguousColumns
-from unischema.progress import Watcher
+from unischema.progress import Callback
 from unischema.ui import literal, progress, session, widgets
 from unischema.workspace import Dataset
 
@@ -34,7 +34,7 @@ class _Question:
 
 
 def start(title: str, load: Load, columns: Named | None = None) -> None:
-    def work(watch: Watcher) -> Dataset | _Question:
+    def work(watch: Callback) -> Dataset | _Question:
         try:
             return load(columns=columns or None, watch=watch)
         except AmbiguousColumns as doubt:

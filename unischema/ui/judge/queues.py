@@ -9,7 +9,7 @@ from unischema.analysis.lookup import relation_id
 from unischema.analysis.review.pool import pooled
 from unischema.analysis.review.verdicts import verdicts_of
 from unischema.facts.table import Facts
-from unischema.progress import Watcher
+from unischema.progress import Callback
 from unischema.ui import progress, session, widgets
 from unischema.ui.judge import runs
 from unischema.ui.judge.card import OPENED, Fact, work_through
@@ -62,7 +62,7 @@ def suspect_facts() -> None:
         "false, and retraining with the judgments leaves it out."
     )
 
-    def find(watch: Watcher) -> pd.DataFrame:
+    def find(watch: Callback) -> pd.DataFrame:
         from unischema.analysis.suspects import suspects  # numba is slow to import
 
         return suspects(facts, top=_SUSPECTS, watch=watch)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from unischema.analysis.lesson.classroom import Cell, classroom
-from unischema.analysis.lesson.film import Lesson
+from unischema.lesson.classroom import Cell, classroom
+from unischema.lesson.film import Lesson
 from unischema.ui.learn.steps import STEPS
 
 

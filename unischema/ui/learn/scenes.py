@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from unischema.analysis.lesson import components, decisions, direction, family, likelihood
-from unischema.analysis.lesson.classroom import Cell, Classroom
-from unischema.analysis.lesson.film import INFERRED, Film, Lesson, record
-from unischema.analysis.lesson.one_step import clearest_step, one_step
+from unischema.lesson import components, decisions, direction, family, likelihood
+from unischema.lesson.classroom import Cell, Classroom
+from unischema.lesson.film import INFERRED, Film, Lesson, record
+from unischema.lesson.one_step import clearest_step, one_step
 from unischema.ui.learn.address import Address
 from unischema.workspace.memo import Memo
 

@@ -8,14 +8,14 @@ import streamlit as st
 
 from unischema.errors import UnischemaError
 from unischema.model.settings import Settings
-from unischema.progress import Watcher
+from unischema.progress import Callback
 from unischema.ui import progress, session
 from unischema.ui.train.draft import Draft
 from unischema.workspace import Dataset
 
 
 def start_button(
-    label: str, kind: str, dataset: Dataset, draft: Draft, work: Callable[[Settings, Watcher], Any]
+    label: str, kind: str, dataset: Dataset, draft: Draft, work: Callable[[Settings, Callback], Any]
 ) -> None:
     job = session.find_job((kind, dataset.id))
     try:

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from unischema.model.settings import Settings
-from unischema.progress import Watcher
+from unischema.progress import Callback
 from unischema.training.tuning import Search, search
 from unischema.ui import progress, session, widgets
 from unischema.ui.train import experiment
@@ -27,7 +27,7 @@ _COLUMNS = {
 
 
 def show(dataset: Dataset, draft: Draft) -> None:
-    def work(settings: Settings, watch: Watcher) -> Search:
+    def work(settings: Settings, watch: Callback) -> Search:
         return search(draft.facts, settings, seconds=seconds, watch=watch, on_trial=share_interim)
 
     with st.container(horizontal=True, vertical_alignment="center"):

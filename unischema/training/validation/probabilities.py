@@ -14,9 +14,9 @@ from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import evenly
 from unischema.model.validation import LEAST_FACTS
-from unischema.training.cells import sample_cells
-from unischema.training.holdout import LEAST_HIDDEN, Scores
-from unischema.training.positive_unlabelled import Line, fit_line
+from unischema.training.validation.positive_unlabelled import Line, fit_line
+from unischema.training.validation.sampling import sample_cells
+from unischema.training.validation.split import LEAST_HIDDEN, Scores
 
 _SIGNAL = 3.0
 """Standard errors above chance. A random order gets there about once in a thousand times."""
@@ -25,7 +25,7 @@ _MISSED_IF_COVERED = 0.1
 _MOST_MISSING = 2.5
 """Past this many missing facts for each recorded one, a KB mostly lacks whole pairs."""
 _ROOM = 2.0
-"""A graph misses as much of such pairs as of others. This leaves a relation room for chance."""
+"""A graph misses as much of such pairs as of others. This leaves a relation scratch for chance."""
 _ALONE = 0.05
 """How much a fact counts in those when it is its pair's only one."""
 _MOST_CELLS, _MOST_PAIRS = 2_000_000, 20_000
@@ -61,14 +61,20 @@ class Side(NamedTuple):
 def fit_side(facts: Facts, scores: Scores, known: np.ndarray) -> Side:
     n = len(facts.relations)
     lead, variance, hidden = np.zeros((3, n))
-    scores = {panel: some for panel, some in scores.items() if facts.is_kb[panel.relations].any()}
-    for panel, matrix in scores.items():
-        for q in np.flatnonzero(panel.true.any(axis=1) & facts.is_kb[panel.relations]):
-            relation, true = panel.relations[q], matrix[q, panel.true[q]]
-            some_lead, some_variance = above_chance(true, matrix[q, panel.other[q]])
+    scores = {
+        query_set: some
+        for query_set, some in scores.items()
+        if facts.is_kb[query_set.relations].any()
+    }
+    for query_set, matrix in scores.items():
+        for q in np.flatnonzero(query_set.true.any(axis=1) & facts.is_kb[query_set.relations]):
+            relation, true = query_set.relations[q], matrix[q, query_set.true[q]]
+            some_lead, some_variance = above_chance(true, matrix[q, query_set.other[q]])
             lead[relation] += some_lead
             variance[relation] += some_variance
-            hidden[relation] += len(true) / len(scores)  # a graph's two panels share their facts
+            hidden[relation] += len(true) / len(
+                scores
+            )  # a graph's two query sets share their facts
     at_chance = (hidden >= LEAST_FACTS) & (lead <= _SIGNAL * np.sqrt(variance))
     count, line = int(hidden.sum()), None
     if (

@@ -13,7 +13,7 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, models, overload, register_model
 
-from unischema.training.kernels import f32, inlined
+from unischema.training.optimizers.kernels import f32, inlined
 
 WIDTH, BYTES = 8, 32
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
@@ -36,8 +36,8 @@ def padded(values: np.ndarray) -> np.ndarray:
     """A copy whose rows end in zeros up to a multiple of `WIDTH`, and start on a cache line."""
     shape = (*values.shape[:-1], -(-values.shape[-1] // WIDTH) * WIDTH)
     size = int(np.prod(shape))
-    room = np.zeros(size + 16, np.float32)
-    copy = room[-room.ctypes.data % 64 // 4 :][:size].reshape(shape)
+    scratch = np.zeros(size + 16, np.float32)
+    copy = scratch[-scratch.ctypes.data % 64 // 4 :][:size].reshape(shape)
     copy[..., : values.shape[-1]] = values
     return copy
 
@@ -67,8 +67,8 @@ def _store(context: Any, at: Any, values: Any) -> Any:
 def _spread(context: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values = _FLOATS(None)
-        for lane in range(WIDTH):
-            values = builder.insert_element(values, arguments[0], ir.IntType(32)(lane))
+        for partition in range(WIDTH):
+            values = builder.insert_element(values, arguments[0], ir.IntType(32)(partition))
         return values
 
     return _eight(numba.float32), generate

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unischema.training.kernels import bare_kernel, draw, f32, inlined, kernel
-from unischema.training.simd import (
+from unischema.training.optimizers.kernels import bare_kernel, draw, f32, inlined, kernel
+from unischema.training.optimizers.simd import (
     BYTES,
     WIDTH,
     address,
@@ -71,7 +71,7 @@ class Step(NamedTuple):
     negatives: int
 
 
-class _Room(NamedTuple):
+class _Scratch(NamedTuple):
     link: np.ndarray
     """The current relation's row of w, densely."""
     linked: np.ndarray
@@ -84,12 +84,12 @@ class _Room(NamedTuple):
 
 @kernel
 def draw_negatives(
-    block: Block, n_pairs: int, lane: int, lanes: int, per_fact: int, seed: np.uint64
+    block: Block, n_pairs: int, partition: int, partitions: int, per_fact: int, seed: np.uint64
 ) -> np.ndarray:
-    """For each fact, pairs of the same lane not observed with its relation; -1 if none is found."""
+    """For each fact, pairs of the same partition not observed with its relation; -1 if none is found."""
     negatives = np.full(len(block.pairs) * per_fact, -1, np.int32)
     taken, recent = np.zeros(n_pairs, np.bool_), np.full(_RECENT, -1, np.int32)
-    runs = (n_pairs + RUN * lanes - 1) // (RUN * lanes)
+    runs = (n_pairs + RUN * partitions - 1) // (RUN * partitions)
     for i in range(len(block.relations)):
         first, last = block.starts[i], block.starts[i + 1]
         for j in range(first, last):
@@ -99,7 +99,7 @@ def draw_negatives(
                 seed, slot = draw(seed, _RECENT)
                 if recent[slot] < 0 or attempt > 0 or j % _USES == 0:
                     seed, place = draw(seed, runs * RUN)
-                    recent[slot] = (place // RUN * lanes + lane) * RUN + place % RUN
+                    recent[slot] = (place // RUN * partitions + partition) * RUN + place % RUN
                 if recent[slot] < n_pairs and not taken[recent[slot]]:
                     negatives[j] = recent[slot]
                     break
@@ -114,9 +114,9 @@ def run_block(
     """One step per fact and negative. Returns a sum of sampled losses, and their number."""
     link, linked = np.zeros((2, len(p.w_starts) if len(p.w) else 0), np.float32)
     high, low = np.zeros((2, BATCH), np.float32)
-    room = _Room(link, linked, high, low, np.zeros((1, p.e.shape[1]), np.float32))
+    scratch = _Scratch(link, linked, high, low, np.zeros((1, p.e.shape[1]), np.float32))
     pairs = np.repeat(block.pairs, step.negatives) if step.negatives > 1 else block.pairs
-    return _relations(block, pairs, negatives, table, p, step, room)
+    return _relations(block, pairs, negatives, table, p, step, scratch)
 
 
 @bare_kernel
@@ -127,25 +127,25 @@ def _relations(
     table: Table,
     p: Parameters,
     step: Step,
-    room: _Room,
+    scratch: _Scratch,
 ) -> tuple[float, int]:
     loss, counted = 0.0, 0
     for i in range(len(block.relations)):
         r, end = block.relations[i], block.starts[i + 1] * step.negatives
         prefetch_row(p.a, block.relations[min(i + 1, len(block.relations) - 1)])
         for k in range(p.w_starts[r], p.w_starts[r + 1]):
-            room.link[p.w_columns[k]], room.linked[p.w_columns[k]] = p.w[k], 1
+            scratch.link[p.w_columns[k]], scratch.linked[p.w_columns[k]] = p.w[k], 1
         for first in range(block.starts[i] * step.negatives, end, BATCH):
             count = min(BATCH, end - first)
             for j in range(count):
                 good, bad = pairs[first + j], max(negatives[first + j], 0)
-                room.high[j], room.low[j] = _score(table, p, room, r, good, bad)
+                scratch.high[j], scratch.low[j] = _score(table, p, scratch, r, good, bad)
             if first // BATCH % _LOSS_EVERY == 0 or len(negatives) < _FEW:
                 for j in range(count):
                     if negatives[first + j] >= 0:
-                        loss += _loss(room.high[j], room.low[j], step)
+                        loss += _loss(scratch.high[j], scratch.low[j], step)
                         counted += 1
-            _pulls(room, step, first)
+            _pulls(scratch, step, first)
             for j in range(count):
                 at = first + j
                 if at + 2 * _AHEAD < len(negatives):
@@ -153,40 +153,48 @@ def _relations(
                     _prefetch(table, p, negatives, at)
                 if negatives[at] >= 0:
                     _learn(
-                        table, p, room, step, r, pairs[at], negatives[at], room.high[j], room.low[j]
+                        table,
+                        p,
+                        scratch,
+                        step,
+                        r,
+                        pairs[at],
+                        negatives[at],
+                        scratch.high[j],
+                        scratch.low[j],
                     )
         for k in range(p.w_starts[r], p.w_starts[r + 1]):
-            p.w[k] = room.link[p.w_columns[k]]
-            room.link[p.w_columns[k]], room.linked[p.w_columns[k]] = 0, 0
+            p.w[k] = scratch.link[p.w_columns[k]]
+            scratch.link[p.w_columns[k]], scratch.linked[p.w_columns[k]] = 0, 0
     return loss, counted
 
 
 @inlined
 def _score(
-    table: Table, p: Parameters, room: _Room, r: int, good: int, bad: int
+    table: Table, p: Parameters, scratch: _Scratch, r: int, good: int, bad: int
 ) -> tuple[f32, f32]:
     """θ of the relation for the two pairs."""
     typed = p.e.shape[1] * 4
     high, low = _dots(address(p.a, r), address(p.v, good), address(p.v, bad), p.v.shape[1] * 4)
     if len(p.w):
-        high += _links(table, room.link, good)
-        low += _links(table, room.link, bad)
+        high += _links(table, scratch.link, good)
+        low += _links(table, scratch.link, bad)
     for slot in range(p.d.shape[1] if typed else 0):
-        e_good, e_bad = _entities(table, p.e, room.nobody, good, bad, slot)
+        e_good, e_bad = _entities(table, p.e, scratch.nobody, good, bad, slot)
         more = _dots(address(p.d, r) + slot * typed, e_good, e_bad, typed)
         high, low = high + more[0], low + more[1]
     return high, low
 
 
 @inlined
-def _pulls(room: _Room, step: Step, first: int) -> None:
+def _pulls(scratch: _Scratch, step: Step, first: int) -> None:
     """Replace the batch's scores by how hard the loss pulls the one up and the other down."""
-    high, low = address(room.high, 0), address(room.low, 0)
+    high, low = address(scratch.high, 0), address(scratch.low, 0)
     if step.pointwise:
         store(high, _sigmoid(spread(f32(0)) - load(high)))
         store(low, _sigmoid(load(low)))
         for j in range(BATCH):  # a fact counts once, however many negatives it has
-            room.high[j] *= (first + j) % step.negatives == 0
+            scratch.high[j] *= (first + j) % step.negatives == 0
     else:
         pull = _sigmoid(load(low) - load(high))
         store(high, pull)
@@ -197,7 +205,7 @@ def _pulls(room: _Room, step: Step, first: int) -> None:
 def _learn(
     table: Table,
     p: Parameters,
-    room: _Room,
+    scratch: _Scratch,
     step: Step,
     r: int,
     good: int,
@@ -205,13 +213,13 @@ def _learn(
     up: f32,
     down: f32,
 ) -> None:
-    latent, typed, nobody = p.v.shape[1] * 4, p.e.shape[1] * 4, address(room.nobody, 0)
+    latent, typed, nobody = p.v.shape[1] * 4, p.e.shape[1] * 4, address(scratch.nobody, 0)
     _move(address(p.a, r), address(p.v, good), address(p.v, bad), latent, up, down, step, step.size)
     if len(p.w):
-        _move_links(table, room, good, up, step)
-        _move_links(table, room, bad, -down, step)
+        _move_links(table, scratch, good, up, step)
+        _move_links(table, scratch, bad, -down, step)
     for slot in range(p.d.shape[1] if typed else 0):
-        e_good, e_bad = _entities(table, p.e, room.nobody, good, bad, slot)
+        e_good, e_bad = _entities(table, p.e, scratch.nobody, good, bad, slot)
         pull = up
         if e_good == e_bad:  # one entity in both pairs takes one net step
             pull, e_bad = up - down, nobody
@@ -222,16 +230,16 @@ def _learn(
 
 
 @kernel
-def average_copies(copies: np.ndarray, lane: int) -> None:
-    """Set one lane's share of the rows of (lanes, rows, dim) to their mean over the lanes."""
-    lanes, rows, dim = copies.shape
-    mean, share = np.empty(dim, np.float32), f32(1 / lanes)
-    for row in range(rows * lane // lanes, rows * (lane + 1) // lanes):
+def average_copies(copies: np.ndarray, partition: int) -> None:
+    """Set one partition's share of the rows of (partitions, rows, dim) to their mean over the partitions."""
+    partitions, rows, dim = copies.shape
+    mean, share = np.empty(dim, np.float32), f32(1 / partitions)
+    for row in range(rows * partition // partitions, rows * (partition + 1) // partitions):
         mean[:] = 0
-        for copy in range(lanes):
+        for copy in range(partitions):
             for k in range(dim):
                 mean[k] += share * copies[copy, row, k]
-        for copy in range(lanes):
+        for copy in range(partitions):
             for k in range(dim):
                 copies[copy, row, k] = mean[k]
 
@@ -312,8 +320,8 @@ def _move(
 
 
 @inlined
-def _move_links(table: Table, room: _Room, pair: int, pull: f32, step: Step) -> None:
+def _move_links(table: Table, scratch: _Scratch, pair: int, pull: f32, step: Step) -> None:
     for k in range(table.starts[pair], table.starts[pair + 1]):
         other = table.observed[k]
-        slope = pull * room.linked[other] - step.link_penalty * room.link[other]
-        room.link[other] += step.size * slope
+        slope = pull * scratch.linked[other] - step.link_penalty * scratch.link[other]
+        scratch.link[other] += step.size * slope

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unischema.analysis.lesson.film import Film, Lesson, record
+from unischema.lesson.film import Film, Lesson, record
 
 CASES = {
     "N": ("Mary Beard", "educated at", "Cambridge"),

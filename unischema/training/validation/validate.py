@@ -11,14 +11,20 @@ from unischema.model.calibration import Calibration
 from unischema.model.coverage import TEXTLESS
 from unischema.model.model import Model
 from unischema.model.validation import LEAST_FACTS, Validation
-from unischema.training import calibrating
-from unischema.training.blending import fit_weights, weighted_sum
-from unischema.training.holdout import EntityPanel, HoldOut, PairPanel, Panel, Scores
-from unischema.training.positive_unlabelled import Line
-from unischema.training.running import Outcome
+from unischema.training.runner import Outcome
+from unischema.training.validation import probabilities
+from unischema.training.validation.positive_unlabelled import Line
+from unischema.training.validation.split import (
+    EntityQueries,
+    HoldOut,
+    PairQueries,
+    QuerySet,
+    Scores,
+)
+from unischema.training.validation.weights import fit_weights, weighted_sum
 
 _KEPT = 20_000
-"""About how many of a panel's best other answers the record keeps."""
+"""About how many of a query set's best other answers the record keeps."""
 
 
 class Blend(NamedTuple):
@@ -37,8 +43,8 @@ class Validated(NamedTuple):
     graph_line: Line | None = None
 
 
-def blend(outcomes: list[Outcome], kind: type[Panel]) -> Blend:
-    """The sum of the fits that scored this kind of panel."""
+def blend(outcomes: list[Outcome], kind: type[QuerySet]) -> Blend:
+    """The sum of the fits that scored this kind of query set."""
     groups: dict[str, list[Scores]] = {}
     defaults = {outcome.fit.name: outcome.fit.weight for outcome in outcomes}
     for outcome in outcomes:
@@ -60,19 +66,19 @@ def unvalidated(outcomes: list[Outcome], cause: str) -> Validated:
     if len(weights) == 1:
         weights = dict.fromkeys(weights, 1 / len(outcomes))
     in_graph = {o.fit.name: weights[o.fit.name] for o in outcomes if o.fit.in_graph}
-    return Validated(weights, in_graph, None, calibrating.no_probabilities(cause))
+    return Validated(weights, in_graph, None, probabilities.no_probabilities(cause))
 
 
 def validate(facts: Facts, held: HoldOut, outcomes: list[Outcome]) -> Validated:
     """Pairs with text and pairs without are weighed and calibrated apart, then put on one scale."""
-    pairs, graph = blend(outcomes, PairPanel), blend(outcomes, EntityPanel)
-    of_pairs = calibrating.fit_side(facts, pairs.scores, np.zeros(len(facts.relations)))
-    of_graph = calibrating.fit_side(facts, graph.scores, calibrating.without_text(facts))
+    pairs, graph = blend(outcomes, PairQueries), blend(outcomes, EntityQueries)
+    of_pairs = probabilities.fit_side(facts, pairs.scores, np.zeros(len(facts.relations)))
+    of_graph = probabilities.fit_side(facts, graph.scores, probabilities.without_text(facts))
     if of_pairs.line and of_pairs.hidden >= LEAST_FACTS:  # text shows better what a KB lacks
         of_graph = of_graph.within(of_pairs.line.completeness)
     sides = [of_pairs, of_graph]
-    why = calibrating.why_none(facts, sides)
-    calibration = None if why else calibrating.calibration_of(facts, sides)
+    why = probabilities.why_none(facts, sides)
+    calibration = None if why else probabilities.calibration_of(facts, sides)
     weights, graph_weights = unvalidated(outcomes, "")[:2]
     weights |= pairs.weights
     if not of_pairs.line:  # the text adds to what the graph says, on the graph's scale
@@ -82,8 +88,10 @@ def validate(facts: Facts, held: HoldOut, outcomes: list[Outcome]) -> Validated:
     if calibration and of_graph.line:
         ratio = of_graph.line.slope / calibration.slope
         graph_weights = {name: weight * ratio for name, weight in graph.weights.items()}
-        for panel, matrix in graph.scores.items():
-            scores[panel] = matrix * ratio + calibration.bias[panel.relations, TEXTLESS, None]
+        for query_set, matrix in graph.scores.items():
+            scores[query_set] = (
+                matrix * ratio + calibration.bias[query_set.relations, TEXTLESS, None]
+            )
     elif calibration and not facts.is_graph:  # the graph showed nothing to predict from
         graph_weights = {}
     validation = _record(facts, held, scores, calibration, weights)
@@ -91,12 +99,16 @@ def validate(facts: Facts, held: HoldOut, outcomes: list[Outcome]) -> Validated:
 
 
 def validation_of(
-    twin: Model, held: HoldOut, facts: Facts, weights: dict[str, float]
+    model: Model, held: HoldOut, facts: Facts, weights: dict[str, float]
 ) -> Validation:
-    """The record of a twin that has learnt from judgments."""
-    panels = [panel for panel in held.panels if isinstance(panel, PairPanel) or twin.uses_graph]
-    scores = {panel: panel.scores_of_model(twin) for panel in panels}
-    return _record(facts, held, scores, twin.calibration, weights)
+    """The record of a validation model that has learnt from judgments."""
+    query_sets = [
+        query_set
+        for query_set in held.query_sets
+        if isinstance(query_set, PairQueries) or model.uses_graph
+    ]
+    scores = {query_set: query_set.scores_of_model(model) for query_set in query_sets}
+    return _record(facts, held, scores, model.calibration, weights)
 
 
 def _record(
@@ -107,14 +119,20 @@ def _record(
     weights: dict[str, float],
 ) -> Validation:
     rankings, ranks, answers, first_query = [], [], [], 0
-    for panel, matrix in scores.items():
-        ranking = _ranking(facts, panel, matrix, calibration)
-        kinds = held.kinds(panel)[ranking["query"]]
+    for query_set, matrix in scores.items():
+        ranking = _ranking(facts, query_set, matrix, calibration)
+        kinds = held.kinds(query_set)[ranking["query"]]
         rankings.append(ranking.assign(query=ranking["query"] + first_query, kind=kinds))
         first_query += len(matrix)
-        for q in np.flatnonzero(panel.true.any(axis=1)) if isinstance(panel, EntityPanel) else ():
-            ranks.append(filtered_ranks(matrix[q, panel.true[q]], matrix[q, panel.other[q]]))
-            answers.append(np.full(len(ranks[-1]), panel.other[q].sum() + 1))
+        for q in (
+            np.flatnonzero(query_set.true.any(axis=1))
+            if isinstance(query_set, EntityQueries)
+            else ()
+        ):
+            ranks.append(
+                filtered_ranks(matrix[q, query_set.true[q]], matrix[q, query_set.other[q]])
+            )
+            answers.append(np.full(len(ranks[-1]), query_set.other[q].sum() + 1))
     return Validation(
         split=held.split,
         protocol=held.protocol,
@@ -127,24 +145,24 @@ def _record(
 
 
 def _ranking(
-    facts: Facts, panel: Panel, scores: np.ndarray, calibration: Calibration | None
+    facts: Facts, query_set: QuerySet, scores: np.ndarray, calibration: Calibration | None
 ) -> pd.DataFrame:
-    asked = np.flatnonzero(panel.true.any(axis=1))
+    asked = np.flatnonzero(query_set.true.any(axis=1))
     depth, found = max(10, _KEPT // len(asked)), []
     for query in asked:
-        row, true = scores[query], panel.true[query]
-        ordered = np.sort(row[true | panel.other[query]])
+        row, true = scores[query], query_set.true[query]
+        ordered = np.sort(row[true | query_set.other[query]])
         cut = ordered[-min(len(ordered), depth + 2 * true.sum())]
-        kept = np.flatnonzero(true | (panel.other[query] & (row > cut)))
+        kept = np.flatnonzero(true | (query_set.other[query] & (row > cut)))
         kept = kept[np.argsort(-row[kept], kind="stable")]
         below, through = (ordered.searchsorted(row[kept], side) for side in ("left", "right"))
         found.append((np.full(len(kept), query), kept, len(ordered) - (below + through - 1) / 2))
     queries, candidates, ranks = map(np.concatenate, zip(*found, strict=True))
-    relations, score = panel.relations[queries], scores[queries, candidates]
-    frame = names_frame(facts.entities, panel.entities(queries, candidates))
+    relations, score = query_set.relations[queries], scores[queries, candidates]
+    frame = names_frame(facts.entities, query_set.entities(queries, candidates))
     frame.insert(1, "relation", facts.relations[relations])
     frame.insert(0, "query", queries)
     probability = calibration.probability(score, relations) if calibration else np.nan
     return frame.assign(
-        score=score, probability=probability, rank=ranks, true=panel.true[queries, candidates]
+        score=score, probability=probability, rank=ranks, true=query_set.true[queries, candidates]
     )

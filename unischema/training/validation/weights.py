@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from unischema.training.cells import sample_cells
-from unischema.training.holdout import Scores
+from unischema.training.validation.sampling import sample_cells
+from unischema.training.validation.split import Scores
 
 _PULL, _PRIOR_FACTS = 0.3, 10
 """How strongly weights are drawn to their defaults.
@@ -17,14 +17,14 @@ _BEND = 0.2
 
 
 def weighted_sum(scores: list[Scores], weights: np.ndarray) -> Scores:
-    """Each panel's sum. They all have the panels of the first."""
+    """Each query set's sum. They all have the query sets of the first."""
     (first, *others), factors = scores, weights.astype(np.float32)
     return {
-        panel: sum(
-            (some[panel] * factor for some, factor in zip(others, factors[1:], strict=True)),
+        query_set: sum(
+            (some[query_set] * factor for some, factor in zip(others, factors[1:], strict=True)),
             matrix * factors[0],
         )
-        for panel, matrix in first.items()
+        for query_set, matrix in first.items()
     }
 
 

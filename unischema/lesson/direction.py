@@ -5,8 +5,8 @@ from scipy.optimize import minimize
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
-from unischema.analysis.lesson.classroom import Classroom
-from unischema.analysis.lesson.film import Lesson, record
+from unischema.lesson.classroom import Classroom
+from unischema.lesson.film import Lesson, record
 
 PREMISE, CONCLUSION = "X historian at Y", "X professor at Y"
 

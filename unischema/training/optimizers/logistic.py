@@ -12,13 +12,13 @@ from unischema.model.components.distant import Distant
 from unischema.model.pairs import Pairs
 from unischema.model.part import Part
 from unischema.model.settings import Settings
-from unischema.training.learner import Learner
+from unischema.training.optimizers.learner import Learner
 
 _NEGLIGIBLE = 0.01
 _MOST_NEGATIVES = 100_000
 
 
-class Classifiers(Learner):
+class LogisticRegressions(Learner):
     epochs = 1
 
     def __init__(self, facts: Facts, settings: Settings, seed: int) -> None:

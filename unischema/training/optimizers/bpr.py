@@ -1,7 +1,7 @@
 """N, F and E trained together by Bayesian Personalized Ranking, on several threads, repeatably.
 
-Each thread owns a lane of pairs. Relations are dealt into groups, and in each round every thread
-takes another group, so no two touch one parameter. Only entity vectors cross lanes: each thread
+Each thread owns a partition of pairs. Relations are dealt into groups, and in each round every thread
+takes another group, so no two touch one parameter. Only entity vectors cross partitions: each thread
 moves its own copy, and the copies are averaged after the epoch.
 """
 
@@ -18,11 +18,11 @@ from unischema.model.components.neighbourhood import Neighbourhood
 from unischema.model.part import Part
 from unischema.model.settings import Settings
 from unischema.threads import in_parallel
-from unischema.training import bpr_kernel
-from unischema.training.bpr_kernel import RUN, Block, Parameters, Step, Table
-from unischema.training.kernels import f32
-from unischema.training.learner import Learner, random_vectors
-from unischema.training.simd import padded
+from unischema.training.optimizers import bpr_kernel
+from unischema.training.optimizers.bpr_kernel import RUN, Block, Parameters, Step, Table
+from unischema.training.optimizers.kernels import f32
+from unischema.training.optimizers.learner import Learner, random_vectors
+from unischema.training.optimizers.simd import padded
 
 _EPOCHS, _LEAST_EPOCHS = 300, 30
 _LEAST_BLOCK, _MOST_BLOCK = 2_000, 400_000
@@ -41,7 +41,7 @@ def step_for(facts: Facts, letters: str) -> float:
     return 0.3 / (1 + max(facts.arity, 2)) if "E" in letters else 0.3
 
 
-def lanes_for(facts: Facts, letters: str, threads: int) -> int:
+def partitions_for(facts: Facts, letters: str, threads: int) -> int:
     """How many threads the facts can keep busy."""
     most = min(int((len(facts) / _LEAST_BLOCK) ** 0.5), len(facts.relations), facts.n_pairs // 256)
     return max(1, min(threads, most, _MOST_ENTITY_COPIES if "E" in letters else threads))
@@ -53,8 +53,8 @@ class Bpr(Learner):
         self.epochs = settings.epochs or epochs_for(facts)
         self.step_size = settings.step_size or step_for(facts, letters)
         self.random = random = np.random.default_rng(seed)
-        self.lanes = lanes_for(facts, letters, settings.threads or 1)
-        self.blocks = _blocks(facts, self.lanes, random)
+        self.partitions = partitions_for(facts, letters, settings.threads or 1)
+        self.blocks = _blocks(facts, self.partitions, random)
         self.table = Table(facts.matrix.indptr, facts.matrix.indices, facts.pairs)
         n, latent, typed = len(facts.relations), dim * ("F" in letters), dim * ("E" in letters)
         start = partial(random_vectors, random, size=0.1 / dim**0.5)
@@ -62,7 +62,7 @@ class Bpr(Learner):
             Neighbourhood.links(facts) if "N" in letters else sparse.csr_array((n, n), dtype=f32)
         )
         entities = start((len(facts.entities), typed))
-        self.entities = padded(np.broadcast_to(entities, (self.lanes, *entities.shape)))
+        self.entities = padded(np.broadcast_to(entities, (self.partitions, *entities.shape)))
         self.parameters = Parameters(
             a=padded(start((n, latent))),
             v=padded(start((facts.n_pairs, latent))),
@@ -79,21 +79,21 @@ class Bpr(Learner):
         pointwise = settings.optimizer == "logistic"
         step = Step(
             f32(size),
-            f32(size * self.lanes**0.5),  # makes up for the averaging, short of overshooting
+            f32(size * self.partitions**0.5),  # makes up for the averaging, short of overshooting
             f32(settings.penalty),
             f32(settings.link_penalty),
             pointwise,
             settings.negatives if pointwise else 1,
         )
-        seeds = self.random.integers(2**63, size=(groups, self.lanes), dtype=np.uint64)
+        seeds = self.random.integers(2**63, size=(groups, self.partitions), dtype=np.uint64)
         loss, counted = 0.0, 0
         for turn in self.random.permutation(groups):
             work = partial(self._run, turn, seeds[turn], step)
-            for lane_loss, lane_count in in_parallel(work, range(self.lanes)):
-                loss, counted = loss + lane_loss, counted + lane_count
+            for partition_loss, partition_count in in_parallel(work, range(self.partitions)):
+                loss, counted = loss + partition_loss, counted + partition_count
             yield loss / max(counted, 1)
-        if self.lanes > 1 and "E" in self.letters:
-            in_parallel(partial(bpr_kernel.average_copies, self.entities), range(self.lanes))
+        if self.partitions > 1 and "E" in self.letters:
+            in_parallel(partial(bpr_kernel.average_copies, self.entities), range(self.partitions))
 
     def parts(self) -> list[Part]:
         p, n = self.parameters, len(self.parameters.a)
@@ -107,31 +107,36 @@ class Bpr(Learner):
     def has_diverged(self, loss: float) -> bool:
         return loss > 1.25 * np.log(2)  # clearly worse than scoring everything 0
 
-    def _run(self, turn: int, seeds: np.ndarray, step: Step, lane: int) -> tuple[float, int]:
-        block = self.blocks[lane][(turn + lane) % len(self.blocks[lane])]
+    def _run(self, turn: int, seeds: np.ndarray, step: Step, partition: int) -> tuple[float, int]:
+        block = self.blocks[partition][(turn + partition) % len(self.blocks[partition])]
         negatives = bpr_kernel.draw_negatives(
-            block, len(self.table.entities), lane, self.lanes, step.negatives, seeds[lane]
+            block,
+            len(self.table.entities),
+            partition,
+            self.partitions,
+            step.negatives,
+            seeds[partition],
         )
-        parameters = self.parameters._replace(e=self.entities[lane])
+        parameters = self.parameters._replace(e=self.entities[partition])
         return bpr_kernel.run_block(block, negatives, self.table, parameters, step)
 
 
-def _blocks(facts: Facts, lanes: int, random: np.random.Generator) -> list[list[Block]]:
-    """blocks[lane][group], with about as many facts in each."""
-    groups = max(lanes, -(-len(facts) // (lanes * _MOST_BLOCK)))
+def _blocks(facts: Facts, partitions: int, random: np.random.Generator) -> list[list[Block]]:
+    """blocks[partition][group], with about as many facts in each."""
+    groups = max(partitions, -(-len(facts) // (partitions * _MOST_BLOCK)))
     group_of = np.empty(len(facts.relations), np.int64)
     # Dealing back and forth, largest first, evens out the groups.
     place = np.arange(len(group_of)) % (2 * groups)
     group_of[np.argsort(-facts.support, kind="stable")] = np.minimum(place, 2 * groups - 1 - place)
-    blocks: list[list[Block]] = [[] for _ in range(lanes)]
+    blocks: list[list[Block]] = [[] for _ in range(partitions)]
     for group in range(groups):
         relations = random.permutation(np.flatnonzero(group_of == group)).astype(np.int32)
         rows = facts.by_relation[relations]
         owner = rows.tocoo().row
         pairs = rows.indices[np.argsort(owner + random.random(rows.nnz) / 2)]
-        for lane in range(lanes):
-            mine = pairs // RUN % lanes == lane
+        for partition in range(partitions):
+            mine = pairs // RUN % partitions == partition
             counts = np.bincount(owner[mine], minlength=len(relations))
             starts = np.r_[0, np.cumsum(counts[counts > 0])]
-            blocks[lane].append(Block(relations[counts > 0], starts, pairs[mine]))
+            blocks[partition].append(Block(relations[counts > 0], starts, pairs[mine]))
     return blocks

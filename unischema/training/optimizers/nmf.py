@@ -13,7 +13,7 @@ from unischema.facts.table import Facts
 from unischema.model.components.latent import Latent
 from unischema.model.part import Part, blocks
 from unischema.model.settings import Settings
-from unischema.training.learner import Learner
+from unischema.training.optimizers.learner import Learner
 
 EPOCHS = 40
 _SMOOTHING = 1e-3

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from unischema.analysis.lesson.classroom import Cell, Classroom, classroom
 from unischema.errors import UnischemaError
+from unischema.lesson.classroom import Cell, Classroom, classroom
 from unischema.model.components.latent import Latent
 from unischema.model.settings import Settings
-from unischema.training.bpr import Bpr
-from unischema.training.learner import Learner
+from unischema.training.optimizers.bpr import Bpr
+from unischema.training.optimizers.learner import Learner
 
 INFERRED = 0.5
 """An empty cell counts as inferred from this standing on."""

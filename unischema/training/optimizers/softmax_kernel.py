@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unischema.training.kernels import f32, inner, kernel
-from unischema.training.simd import (
+from unischema.training.optimizers.kernels import f32, inner, kernel
+from unischema.training.optimizers.simd import (
     BYTES,
     WIDTH,
     address,
@@ -29,7 +29,7 @@ class Side(NamedTuple):
     inputs: np.ndarray
     weights: np.ndarray
     vectors: np.ndarray
-    history: np.ndarray
+    squared_gradients: np.ndarray
     """AdaGrad's sum of squared gradients, one for each vector."""
     penalty: np.float32
 
@@ -54,7 +54,7 @@ def run_batches(
     never = batch < 0  # a literal False would compile each loop a second time
     for start in range(0, len(pair_ids), batch):
         these, those = pair_ids[start : start + batch], relation_ids[start : start + batch]
-        # Rivals that no fact has fill the batch up to a multiple of the SIMD width.
+        # Pad the batch to a multiple of the SIMD width, with pairs that score -inf.
         shifts = np.full((len(these) + WIDTH - 1) // WIDTH * WIDTH, -np.inf, np.float32)
         for i in range(len(these)):
             shifts[i] = offsets[start + i]
@@ -124,8 +124,8 @@ def _descend(
         square /= f32(dim)
         for j in range(side.starts[ids[i]], side.starts[ids[i] + 1]):
             row, weight = side.inputs[j], side.weights[j]
-            side.history[row] += square * weight * weight
-            rate = weight * step / np.sqrt(side.history[row])
+            side.squared_gradients[row] += square * weight * weight
+            rate = weight * step / np.sqrt(side.squared_gradients[row])
             if machine:
                 pull = rate * gradients[i, dim - 1]
                 for k in range(dim - 1):

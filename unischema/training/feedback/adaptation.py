@@ -1,7 +1,7 @@
 """Learning from judgments: at once, or in a new training, where the true ones join the facts.
 
-Either way they correct the calibration (`recalibrating`), and reorder their relations
-(`reordering`). Both need the score that a fact had before the model knew its verdict.
+Either way they correct the calibration (`recalibration`), and reorder their relations
+(`reranking`). Both need the score that a fact had before the model knew its verdict.
 """
 
 import numpy as np
@@ -15,8 +15,8 @@ from unischema.facts.table import KB, Facts, fact_columns
 from unischema.model.coverage import NEW
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs, cell_positions, within_arity
-from unischema.training.recalibrating import recalibrated
-from unischema.training.reordering import reordered
+from unischema.training.feedback.recalibration import recalibrated
+from unischema.training.feedback.reranking import reordered
 
 
 def adapt(model: Model, judgments: pd.DataFrame, before: Model | None = None) -> Model:

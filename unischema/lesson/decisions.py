@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from unischema.analysis.lesson.film import Lesson
 from unischema.facts.synthetic import World, synthetic_world
+from unischema.lesson.film import Lesson
 from unischema.model.pairs import Pairs
 from unischema.training.train import train
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from unischema.analysis.lesson.film import Film, Lesson, record
+from unischema.lesson.film import Film, Lesson, record
 from unischema.progress import ignore
 from unischema.threads import serial_blas
 from unischema.training.plan import plan, resolve

@@ -14,10 +14,10 @@ from unischema.facts.table import Facts
 from unischema.model.part import Part
 from unischema.model.settings import Settings
 from unischema.model.validation import ALL, mean_ap
-from unischema.progress import Progress, Watcher
-from unischema.training.holdout import HoldOut, PairPanel, Scores
-from unischema.training.learner import Learner
+from unischema.progress import Callback, Progress
+from unischema.training.optimizers.learner import Learner
 from unischema.training.plan import Fit
+from unischema.training.validation.split import HoldOut, PairQueries, Scores
 
 _CHECKS, _POINTS = 12, 100
 """Held-out checks, and points on the loss curve, in one fit at the most."""
@@ -29,7 +29,7 @@ _AS_GOOD, _PATIENCE, _WARM_UP = 0.97, 2, 0.3
 class Outcome:
     fit: Fit
     held_out: Scores = field(default_factory=dict)
-    twin: list[Part] = field(default_factory=list)
+    validation_parts: list[Part] = field(default_factory=list)
     """With judgments: the parts that gave the held-out scores."""
     unjudged: list[Part] = field(default_factory=list)
     """With judgments: the parts of a fit on the facts without those judged true."""
@@ -42,14 +42,14 @@ def run_fits(
     held: HoldOut | None,
     facts: Facts | None,
     settings: Settings,
-    watch: Watcher,
+    watch: Callback,
     *,
     unjudged: Facts | None = None,
 ) -> list[Outcome]:
     """Run each fit on `held`, then for as many epochs on all `facts`; either may be absent.
 
     With judgments, `unjudged` are the facts without those judged true, and get a fit as well.
-    The watcher is called on this thread. If it raises, the fits stop at their next slice.
+    The callback is called on this thread. If it raises, the fits stop at their next slice.
     """
     reports: queue.SimpleQueue[tuple[int, Progress] | None] = queue.SimpleQueue()
     stop = threading.Event()
@@ -61,11 +61,15 @@ def run_fits(
             reports.put((index, progress))
 
         fit = fits[index]
-        twins = [other for other in fits if other.name == fit.name]
-        curve = fit.name if len(twins) == 1 else f"{fit.name}, seed {twins.index(fit) + 1}"
+        repeats = [other for other in fits if other.name == fit.name]
+        curve = fit.name if len(repeats) == 1 else f"{fit.name}, seed {repeats.index(fit) + 1}"
         stopper = None
-        if held and any(fit.in_graph or isinstance(panel, PairPanel) for panel in held.panels):
-            stopper = _Stopper(held, fit.in_graph, settings.epochs is None, unjudged is not None)
+        if held and any(
+            fit.in_graph or isinstance(query_set, PairQueries) for query_set in held.query_sets
+        ):
+            stopper = _EarlyStopping(
+                held, fit.in_graph, settings.epochs is None, unjudged is not None
+            )
         return _run_fit(fit, curve, stopper, facts, unjudged, report)
 
     costs, done = np.array([fit.cost for fit in fits]), np.zeros(len(fits))
@@ -99,10 +103,10 @@ def run_fits(
 def _run_fit(
     fit: Fit,
     curve: str,
-    stopper: "_Stopper | None",
+    stopper: "_EarlyStopping | None",
     facts: Facts | None,
     unjudged: Facts | None,
-    report: Watcher,
+    report: Callback,
 ) -> Outcome:
     outcome, epochs, held = Outcome(fit), None, stopper.held if stopper else None
     middle = 0.0 if held is None else 1.0 if facts is None else 0.55
@@ -118,7 +122,11 @@ def _run_fit(
     if stopper:
         training = stopper.held.training
         _run_epochs(start(training), None, curve, stopper, "Learning", 0.0, middle, record)
-        outcome.held_out, outcome.twin, epochs = stopper.scores, stopper.twin, stopper.epochs
+        outcome.held_out, outcome.validation_parts, epochs = (
+            stopper.scores,
+            stopper.parts,
+            stopper.epochs,
+        )
     if unjudged is not None and unjudged is not facts:
         learner, begin, middle = start(unjudged), middle, (1 + middle) / 2
         _run_epochs(learner, epochs, None, None, "Scoring the judged facts", begin, middle, record)
@@ -132,15 +140,15 @@ def _run_fit(
 
 
 @dataclass
-class _Stopper:
+class _EarlyStopping:
     """Keeps the held-out scores of the epoch to stop at."""
 
     held: HoldOut
     in_graph: bool
     stop_early: bool
-    keep_twin: bool
+    keep_parts: bool
     scores: Scores = field(default_factory=dict)
-    twin: list[Part] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
     epochs: int = 0
     best: float = 0.0
     misses: int = 0
@@ -153,7 +161,7 @@ class _Stopper:
         self.best = max(self.best, overall) if settled else 0.0
         if overall >= _AS_GOOD * self.best:
             self.scores, self.epochs, self.misses = scores, epochs, 0
-            self.twin = copy.deepcopy(learner.parts()) if self.keep_twin else []
+            self.parts = copy.deepcopy(learner.parts()) if self.keep_parts else []
         else:
             self.misses += 1
         return mean_ap(table, weighted=True)
@@ -163,11 +171,11 @@ def _run_epochs(
     learner: Learner,
     epochs: int | None,
     curve: str | None,
-    stopper: _Stopper | None,
+    stopper: _EarlyStopping | None,
     stage: str,
     start: float,
     end: float,
-    report: Watcher,
+    report: Callback,
 ) -> None:
     epochs, loss = epochs or learner.epochs, 0.0
 

@@ -12,16 +12,16 @@ from unischema.model.pairs import Pairs
 from unischema.model.part import Part
 from unischema.model.pooling import Pooling, unit_rows
 from unischema.model.settings import Settings
-from unischema.training.kernels import f32
-from unischema.training.learner import Learner, random_vectors
-from unischema.training.pooling_kernel import Side, run_batches
+from unischema.training.optimizers.kernels import f32
+from unischema.training.optimizers.learner import Learner, random_vectors
+from unischema.training.optimizers.softmax_kernel import Side, run_batches
 
 _BATCH, _STEP, _RELATION_PENALTY = 128, 0.15, 0.01
 _FIRST_PENALTY, _LAST_PENALTY = 0.15, 0.05
 """The penalty on inputs falls, so stopping early also chooses it."""
 _FACTS_PER_CHUNK, _CHUNKS_KEPT = 131_072, 12
 _STEPS_WANTED, _MOST_EPOCHS, _MANY_FACTS = 250_000, 40, 4_000_000
-_CLUES_PER_FACT = 4
+_PATTERNS_PER_FACT = 4
 
 Examples = tuple[sparse.csr_array, np.ndarray, np.ndarray]
 """Inputs, with the relation (and slot) that each row of them holds for, and its offset."""
@@ -33,7 +33,7 @@ def epochs_for(facts: Facts, kind: type[Pooling]) -> int:
     return max(kind.epochs, min(_MOST_EPOCHS, _STEPS_WANTED // len(facts)))
 
 
-class Pooler(Learner):
+class Softmax(Learner):
     def __init__(
         self, facts: Facts, settings: Settings, blank: Pooling, words: sparse.csr_array, seed: int
     ) -> None:
@@ -53,8 +53,8 @@ class Pooler(Learner):
         n_inputs = blank.inputs(Pairs.of_rows(facts, np.arange(1)), 0).shape[1]
         self.vectors = np.zeros((n_inputs, dim), np.float32)  # an input never seen says nothing
         self.relation_vectors = random_vectors(random, (self.made_of.shape[1], dim), 0.1)
-        self.history = np.full(n_inputs, 0.01, np.float32)
-        self.relation_history = np.full(self.made_of.shape[1], 0.01, np.float32)
+        self.squared_gradients = np.full(n_inputs, 0.01, np.float32)
+        self.relation_squared_gradients = np.full(self.made_of.shape[1], 0.01, np.float32)
 
         self.cells, order = facts.cells, random.permutation(len(facts))
         self.chunks = np.array_split(order, -(-len(order) // _FACTS_PER_CHUNK))
@@ -64,12 +64,12 @@ class Pooler(Learner):
         size = _STEP * (1 - 0.9 * index / self.epochs)
         penalty = np.geomspace(_FIRST_PENALTY, _LAST_PENALTY, self.epochs + 1)[index + 1]
         relations = self._side(
-            self.made_of, self.relation_vectors, self.relation_history, _RELATION_PENALTY
+            self.made_of, self.relation_vectors, self.relation_squared_gradients, _RELATION_PENALTY
         )
         loss, seen = 0.0, 0
         for chunk in range(len(self.chunks)):
             inputs, targets, offsets = self._examples(chunk)
-            pairs = self._side(inputs, self.vectors, self.history, penalty)
+            pairs = self._side(inputs, self.vectors, self.squared_gradients, penalty)
             step = f32(size / self._sensitivity(inputs))
             order = self.random.permutation(np.flatnonzero(np.diff(inputs.indptr)).astype(np.int32))
             for ids in np.array_split(order, len(order) // 32_768 + 1):
@@ -94,11 +94,17 @@ class Pooler(Learner):
         return max(1, weight * (self.vectors.shape[1] / Machine.dim) ** 0.5)
 
     def _side(
-        self, inputs: sparse.csr_array, vectors: np.ndarray, history: np.ndarray, penalty: float
+        self,
+        inputs: sparse.csr_array,
+        vectors: np.ndarray,
+        squared_gradients: np.ndarray,
+        penalty: float,
     ) -> Side:
         # One type for the indices means one compilation.
         starts, columns = (np.asarray(ids, np.int32) for ids in (inputs.indptr, inputs.indices))
-        return Side(starts, columns, inputs.data, vectors, history, f32(penalty * self.shrinkage))
+        return Side(
+            starts, columns, inputs.data, vectors, squared_gradients, f32(penalty * self.shrinkage)
+        )
 
     def _examples(self, chunk: int) -> Examples:
         if chunk in self.kept:
@@ -108,8 +114,8 @@ class Pooler(Learner):
         # A batch holds a pair as often as it has facts; the machine's biases must not learn that.
         offsets = -np.log(np.diff(pairs.observed.indptr), dtype=np.float32) * self.machine
         pairs = pairs.hiding(relations)
-        if self.blank.per_clue and self.facts.has_text.any():
-            pairs, owners = _one_clue_each(pairs, self.facts.is_kb[relations], self.random)
+        if self.blank.per_pattern and self.facts.has_text.any():
+            pairs, owners = _one_pattern_each(pairs, self.facts.is_kb[relations], self.random)
             relations, offsets = relations[owners], offsets[owners]
         examples = (
             sparse.vstack([self.blank.inputs(pairs, slot) for slot in self.slots], format="csr"),
@@ -121,22 +127,22 @@ class Pooler(Learner):
         return examples
 
 
-def _one_clue_each(
+def _one_pattern_each(
     pairs: Pairs, split: np.ndarray, random: np.random.Generator
 ) -> tuple[Pairs, np.ndarray]:
-    """The pairs, with those to `split` replaced by a few copies that each show one clue.
+    """The pairs, with those to `split` replaced by a few copies that each show one pattern.
 
     Also returns the position of each one's original.
     """
-    clues = pairs.clues
-    counts = np.diff(clues.indptr)
-    taken = np.minimum(counts, _CLUES_PER_FACT) * split
+    patterns = pairs.predictors
+    counts = np.diff(patterns.indptr)
+    taken = np.minimum(counts, _PATTERNS_PER_FACT) * split
     owners = np.repeat(np.arange(len(pairs)), taken)
-    # Evenly spaced from a random start, so that no clue is taken twice.
+    # Evenly spaced from a random start, so that no pattern is taken twice.
     place = np.arange(len(owners)) - (np.cumsum(taken) - taken)[owners]
     place = (place + random.random(len(pairs))[owners]) * counts[owners] // taken[owners]
-    chosen = clues.indices[clues.indptr[owners] + place.astype(int)]
-    shown = ones_at(np.arange(len(owners)), chosen, (len(owners), clues.shape[1]))
+    chosen = patterns.indices[patterns.indptr[owners] + place.astype(int)]
+    shown = ones_at(np.arange(len(owners)), chosen, (len(owners), patterns.shape[1]))
     owners = np.r_[owners, np.flatnonzero(~split)]
-    observed = sparse.vstack([shown, clues[~split]], format="csr")
+    observed = sparse.vstack([shown, patterns[~split]], format="csr")
     return replace(pairs[owners], observed=observed), owners

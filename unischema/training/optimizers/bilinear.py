@@ -1,7 +1,7 @@
 """The optimizer of DistMult, ComplEx and RESCAL.
 
 Each fact asks three questions, for its subject, its relation and its object, each a softmax over
-sampled rivals (Chen et al. 2021). The penalty is cubic (Lacroix et al. 2018), and the steps are
+sampled negatives (Chen et al. 2021). The penalty is cubic (Lacroix et al. 2018), and the steps are
 AdaGrad's.
 """
 
@@ -13,10 +13,10 @@ from unischema.facts.table import EMPTY, Facts
 from unischema.model.components.bilinear import Bilinear
 from unischema.model.part import Part, blocks
 from unischema.model.settings import Settings
-from unischema.training.kernels import f32, kernel
-from unischema.training.learner import Learner, random_vectors
+from unischema.training.optimizers.kernels import f32, kernel
+from unischema.training.optimizers.learner import Learner, random_vectors
 
-_BATCH, _RIVALS, _STEP, _PENALTY = 512, 128, 0.2, 0.06
+_BATCH, _NEGATIVES, _STEP, _PENALTY = 512, 128, 0.2, 0.06
 _RELATION_QUESTION = 0.25
 """The weight of asking for the relation, beside 1 for each entity."""
 _STEPS_WANTED, _LEAST_EPOCHS, _MOST_EPOCHS = 700_000, 12, 80
@@ -30,7 +30,7 @@ class _Vectors:
     """A table of vectors that gathers gradients over a batch and then takes one step."""
 
     def __init__(self, values: np.ndarray) -> None:
-        self.values, self.history = values, np.full_like(values, 1e-10)
+        self.values, self.squared_gradients = values, np.full_like(values, 1e-10)
         self.pending: list[tuple[np.ndarray, np.ndarray]] = []
 
     def descend(self, step: float) -> None:
@@ -40,11 +40,11 @@ class _Vectors:
         for ids, gradients in self.pending:
             _add_rows(total, position[start : start + len(ids)], gradients)
             start += len(ids)
-        _adagrad(self.values, self.history, distinct, total, f32(step))
+        _adagrad(self.values, self.squared_gradients, distinct, total, f32(step))
         self.pending.clear()
 
 
-class _Rivals:
+class _NegativeSampler:
     """Draws wrong answers, common ones more often, and says how likely each was to be drawn."""
 
     def __init__(self, answers: np.ndarray, size: int) -> None:
@@ -53,12 +53,14 @@ class _Rivals:
         self.bounds = np.cumsum(self.shares)[:-1]
 
     def draw(self, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        if len(self.shares) <= 2 * _RIVALS:
+        if len(self.shares) <= 2 * _NEGATIVES:
             return np.arange(len(self.shares)), np.zeros(len(self.shares), np.float32)
         ids = np.unique(
-            self.bounds.searchsorted((np.arange(_RIVALS) + random.random(_RIVALS)) / _RIVALS)
+            self.bounds.searchsorted(
+                (np.arange(_NEGATIVES) + random.random(_NEGATIVES)) / _NEGATIVES
+            )
         )
-        return ids, np.log(np.minimum(1, _RIVALS * self.shares[ids])).astype(np.float32)
+        return ids, np.log(np.minimum(1, _NEGATIVES * self.shares[ids])).astype(np.float32)
 
 
 class BilinearLearner(Learner):
@@ -85,8 +87,8 @@ class BilinearLearner(Learner):
         width = kind.for_relation(*np.zeros((2, 1, dim), np.float32)).shape[1]
         self.relations = _Vectors(random_vectors(random, (len(relations), width), 0.01))
         self.tables = (self.entities, self.relations, self.entities)
-        self.rivals = [
-            _Rivals(ids, len(table.values))
+        self.samplers = [
+            _NegativeSampler(ids, len(table.values))
             for ids, table in zip(self.triples.T, self.tables, strict=True)
         ]
 
@@ -114,10 +116,10 @@ class BilinearLearner(Learner):
         loss, backward, own = 0.0, [], []
         for i, (question, answer) in enumerate(zip(questions, (s, w, o), strict=True)):
             weight = _RELATION_QUESTION if i == 1 else 1.0
-            rivals, log_chance = self.rivals[i].draw(self.random)
-            vectors = self.tables[i].values[rivals]
+            negatives, log_chance = self.samplers[i].draw(self.random)
+            vectors = self.tables[i].values[negatives]
             errors = question @ vectors.T - log_chance
-            errors[ids[i][:, None] == rivals] = -np.inf
+            errors[ids[i][:, None] == negatives] = -np.inf
             true = np.einsum("ij,ij->i", question, answer)[:, None]
             top = np.maximum(true, errors.max(axis=1, keepdims=True))
             errors = np.exp(np.maximum(errors - top, -40))  # smaller would be denormal, and slow
@@ -126,7 +128,7 @@ class BilinearLearner(Learner):
             loss += weight * float((np.log(total) + top - true).sum())
             errors *= weight / total
             missed = weight * wrong / total
-            self.tables[i].pending.append((rivals, errors.T @ question))
+            self.tables[i].pending.append((negatives, errors.T @ question))
             backward.append(errors @ vectors - missed * answer)
             own.append(self.penalty * kind.magnitudes(answer) * answer - missed * question)
         as_s, as_w, as_o = backward
@@ -148,10 +150,14 @@ def _add_rows(total: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
 
 @kernel
 def _adagrad(
-    values: np.ndarray, history: np.ndarray, rows: np.ndarray, gradients: np.ndarray, step: f32
+    values: np.ndarray,
+    squared_gradients: np.ndarray,
+    rows: np.ndarray,
+    gradients: np.ndarray,
+    step: f32,
 ) -> None:
     for i in range(len(rows)):
         row = rows[i]
         for k in range(values.shape[1]):
-            history[row, k] += gradients[i, k] * gradients[i, k]
-            values[row, k] -= step * gradients[i, k] / np.sqrt(history[row, k])
+            squared_gradients[row, k] += gradients[i, k] * gradients[i, k]
+            values[row, k] -= step * gradients[i, k] / np.sqrt(squared_gradients[row, k])

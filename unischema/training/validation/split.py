@@ -29,7 +29,7 @@ _LEAST_QUESTIONS = 300
 
 
 @dataclass(frozen=True, eq=False)
-class Panel(ABC):
+class QuerySet(ABC):
     """Queries that each rank the same candidates. Matrices are (queries, candidates)."""
 
     relations: np.ndarray
@@ -54,7 +54,7 @@ class Panel(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class PairPanel(Panel):
+class PairQueries(QuerySet):
     """Each query is a relation, and the candidates are pairs."""
 
     pairs: Pairs
@@ -71,7 +71,7 @@ class PairPanel(Panel):
 
 
 @dataclass(frozen=True, eq=False)
-class EntityPanel(Panel):
+class EntityQueries(QuerySet):
     """Each query is an open fact, and the candidates are entities."""
 
     facts: Facts
@@ -87,39 +87,39 @@ class EntityPanel(Panel):
         return self.questions.entities(queries, candidates, self.facts.arity)
 
 
-Scores = dict[Panel, np.ndarray]
+Scores = dict[QuerySet, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
 class HoldOut:
     training: Facts
-    panels: list[Panel]
+    query_sets: list[QuerySet]
     protocol: str
     split: str
 
     def scores(self, parts: Sequence[Part], *, graph: bool) -> Scores:
         """Open questions are put only to parts that predict from the `graph`."""
         return {
-            panel: sum((panel.scores(p) for p in parts[1:]), panel.scores(parts[0]))
-            for panel in self.panels
-            if graph or isinstance(panel, PairPanel)
+            query_set: sum((query_set.scores(p) for p in parts[1:]), query_set.scores(parts[0]))
+            for query_set in self.query_sets
+            if graph or isinstance(query_set, PairQueries)
         }
 
-    def kinds(self, panel: Panel) -> np.ndarray:
+    def kinds(self, query_set: QuerySet) -> np.ndarray:
         """(queries,) the kind of held-out facts that each one asks for."""
-        if isinstance(panel, EntityPanel) and self.training.has_text.any():
-            return np.full(len(panel.relations), GRAPH)
-        return self.training.kinds[panel.relations]
+        if isinstance(query_set, EntityQueries) and self.training.has_text.any():
+            return np.full(len(query_set.relations), GRAPH)
+        return self.training.kinds[query_set.relations]
 
     def per_relation(self, scores: Scores) -> pd.DataFrame:
         """`relation kind true ap chance`. Several queries of a relation give a weighted mean."""
         rows = []
-        for panel, matrix in scores.items():
-            kinds = self.kinds(panel)
-            for q in np.flatnonzero(panel.true.any(axis=1)):
-                true, other = matrix[q, panel.true[q]], matrix[q, panel.other[q]]
+        for query_set, matrix in scores.items():
+            kinds = self.kinds(query_set)
+            for q in np.flatnonzero(query_set.true.any(axis=1)):
+                true, other = matrix[q, query_set.true[q]], matrix[q, query_set.other[q]]
                 ap = average_precision(true, other)
-                rows.append((panel.relations[q], kinds[q], len(true), ap, len(other)))
+                rows.append((query_set.relations[q], kinds[q], len(true), ap, len(other)))
         queries = pd.DataFrame(rows, columns=["relation", "kind", "true", "ap", "other"])
         others = queries.pop("other").to_numpy()
         queries["chance"] = chance_precision(queries["true"].to_numpy(), others)
@@ -138,7 +138,7 @@ def hold_out(facts: Facts, share: float, *, graph: bool) -> HoldOut | None:
     """
     random, nothing = np.random.default_rng(0), np.zeros(len(facts), bool)
     has_pairs = facts.has_text.any() or not facts.has_graph
-    losses, mirrors = _losses(facts, share, random) if has_pairs else ([], nothing)
+    losses, mirrors = _hide_in_pairs(facts, share, random) if has_pairs else ([], nothing)
     # Beside text, the graph loses what it would by default without any.
     graph_share = share / 2 if has_pairs else share
     in_graph = _hide_in_graph(facts, graph_share, random) if facts.has_graph else nothing
@@ -146,24 +146,24 @@ def hold_out(facts: Facts, share: float, *, graph: bool) -> HoldOut | None:
     if hidden.sum() < LEAST_HIDDEN or hidden.all():
         return None
     training = facts.without(hidden)
-    panels: list[Panel] = [_pair_panel(facts, training, loss, random) for loss in losses]
+    query_sets: list[QuerySet] = [_pair_queries(facts, training, loss, random) for loss in losses]
     steps = [f"Hid {', and '.join(loss.words for loss in losses)}, and ranked those pairs."]
     steps *= bool(losses)
     if graph and in_graph.any():
-        panels += [_entity_panel(facts, training, in_graph, slot, random) for slot in (1, 0)]
+        query_sets += [_entity_queries(facts, training, in_graph, slot, random) for slot in (1, 0)]
         n = len(facts.entities)
         among = "all" if n <= _MOST_CANDIDATES else f"a sample of {_MOST_CANDIDATES:,}"
         steps.append(
             f"Hid {in_graph.sum():,} {'KB facts without text' if has_pairs else 'facts'}, and "
             f"ranked {among} entities as their subject and object."
         )
-    if not (panels := [panel for panel in panels if panel.true.any()]):
+    if not (query_sets := [query_set for query_set in query_sets if query_set.true.any()]):
         return None
     digest = hashlib.sha256(facts.fingerprint.encode() + np.packbits(hidden).tobytes())
-    return HoldOut(training, panels, " ".join(steps), digest.hexdigest())
+    return HoldOut(training, query_sets, " ".join(steps), digest.hexdigest())
 
 
-class _Loss(NamedTuple):
+class _Hidden(NamedTuple):
     """Some pairs, and the facts that they lose."""
 
     pairs: np.ndarray
@@ -173,9 +173,9 @@ class _Loss(NamedTuple):
     words: str
 
 
-def _losses(
+def _hide_in_pairs(
     facts: Facts, share: float, random: np.random.Generator
-) -> tuple[list[_Loss], np.ndarray]:
+) -> tuple[list[_Hidden], np.ndarray]:
     """What pairs lose, and the mirror images of the hidden patterns, which must go with them."""
     rows, relations = facts.cells
     is_kb = facts.is_kb[relations]
@@ -185,7 +185,7 @@ def _losses(
     losses, eligible = [], ~is_kb
     if hidden_kb.sum() >= LEAST_HIDDEN:
         words = f"all KB facts of {losing_kb.sum():,} pairs with text"
-        losses.append(_Loss(losing_kb, hidden_kb, is_kb, words))
+        losses.append(_Hidden(losing_kb, hidden_kb, is_kb, words))
     elif not facts.has_graph:  # text and KB barely overlap, or one is missing
         eligible = np.ones(len(rows), bool)
 
@@ -205,7 +205,7 @@ def _losses(
     if hidden_one.any():
         what = "fact" if (eligible & is_kb).any() else "pattern"
         words = f"one {what} each of {losing_one.sum():,} pairs"
-        losses.append(_Loss(losing_one, hidden_one, eligible, words))
+        losses.append(_Hidden(losing_one, hidden_one, eligible, words))
 
     patterns = hidden_one & ~is_kb & (reverse[rows] >= 0)
     images = facts.find_relations(mirrored(facts.relations.take(relations[patterns])))
@@ -213,9 +213,9 @@ def _losses(
     return losses, (facts.matrix + lost.matrix.multiply(facts.matrix)).data > 1
 
 
-def _pair_panel(
-    facts: Facts, training: Facts, loss: _Loss, random: np.random.Generator
-) -> PairPanel:
+def _pair_queries(
+    facts: Facts, training: Facts, loss: _Hidden, random: np.random.Generator
+) -> PairQueries:
     rows, (owners, columns) = np.flatnonzero(loss.pairs), facts.cells
     truth = ones_at(columns[loss.hidden], owners[loss.hidden], facts.by_relation.shape)
     relations = np.unique(columns[loss.among])
@@ -227,7 +227,7 @@ def _pair_panel(
     true = truth[relations][:, rows].toarray() > 0
     share = loss.hidden.sum() / (loss.among & loss.pairs[owners]).sum()
     pairs = Pairs.of_entities(training, facts.pairs[rows])
-    return PairPanel(relations, true, other, weight, np.ones(len(rows)), share, pairs)
+    return PairQueries(relations, true, other, weight, np.ones(len(rows)), share, pairs)
 
 
 def _in_graph(facts: Facts) -> np.ndarray:
@@ -243,9 +243,9 @@ def _hide_in_graph(facts: Facts, share: float, random: np.random.Generator) -> n
     return hidden & np.isin(entities, entities[~hidden]).all(axis=1)
 
 
-def _entity_panel(
+def _entity_queries(
     facts: Facts, training: Facts, hidden: np.ndarray, slot: int, random: np.random.Generator
-) -> EntityPanel:
+) -> EntityQueries:
     rows, relations = facts.cells
     entities, n = facts.pairs[rows], len(facts.entities)
     binary = (entities != EMPTY).all(axis=1) & facts.is_kb[relations]
@@ -262,7 +262,7 @@ def _entity_panel(
     asked, given = np.divmod(keys[chosen], n)
     with_text = facts.pairs[facts.has_text & (facts.pairs != EMPTY).all(axis=1)]
     mentioned = ones_at(with_text[:, 1 - slot], with_text[:, slot], (n, n))
-    return EntityPanel(
+    return EntityQueries(
         asked,
         truth[chosen][:, candidates].toarray() > 0,
         (known[chosen] + mentioned[given])[:, candidates].toarray() == 0,

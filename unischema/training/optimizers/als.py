@@ -20,8 +20,8 @@ from unischema.model.components.latent import SolvedLatent, whitening
 from unischema.model.part import Part, blocks
 from unischema.model.settings import Settings
 from unischema.threads import in_parallel
-from unischema.training.kernels import f32, kernel
-from unischema.training.learner import Learner, random_vectors
+from unischema.training.optimizers.kernels import f32, kernel
+from unischema.training.optimizers.learner import Learner, random_vectors
 
 EPOCHS = 10
 _FIRST_PENALTY, _LAST_PENALTY = 1.0, 0.5

@@ -8,15 +8,15 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from unischema.analysis.lesson import direction
-from unischema.analysis.lesson.classroom import classroom
-from unischema.analysis.lesson.components import CASES, combination
-from unischema.analysis.lesson.decisions import beliefs
-from unischema.analysis.lesson.family import family_films
-from unischema.analysis.lesson.film import Lesson, record
-from unischema.analysis.lesson.likelihood import called_true, likelihood_film
-from unischema.analysis.lesson.one_step import clearest_step, one_step
 from unischema.errors import UnischemaError
+from unischema.lesson import direction
+from unischema.lesson.classroom import classroom
+from unischema.lesson.components import CASES, combination
+from unischema.lesson.decisions import beliefs
+from unischema.lesson.family import family_films
+from unischema.lesson.film import Lesson, record
+from unischema.lesson.likelihood import called_true, likelihood_film
+from unischema.lesson.one_step import clearest_step, one_step
 from unischema.model.pairs import Pairs
 from unischema.training.train import train
 

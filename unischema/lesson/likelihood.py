@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from unischema.analysis.lesson.film import Film, Lesson, record
-from unischema.analysis.lesson.one_step import step_of
+from unischema.lesson.film import Film, Lesson, record
+from unischema.lesson.one_step import step_of
 from unischema.model.part import Part
-from unischema.training import bpr_kernel
-from unischema.training.bpr import Bpr
-from unischema.training.learner import Learner
+from unischema.training.optimizers import bpr_kernel
+from unischema.training.optimizers.bpr import Bpr
+from unischema.training.optimizers.learner import Learner
 
 
 def likelihood_film(lesson: Lesson, negatives: int | None) -> Film:

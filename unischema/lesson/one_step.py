@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from unischema.analysis.lesson.classroom import Cell
-from unischema.analysis.lesson.film import Lesson, run_epochs
-from unischema.training import bpr_kernel
-from unischema.training.bpr_kernel import Block, Step
-from unischema.training.kernels import f32
+from unischema.lesson.classroom import Cell
+from unischema.lesson.film import Lesson, run_epochs
+from unischema.training.optimizers import bpr_kernel
+from unischema.training.optimizers.bpr_kernel import Block, Step
+from unischema.training.optimizers.kernels import f32
 
 EPOCHS_BEFORE = 10
 """Long enough for vectors to be seen, and short enough to leave much to learn."""

@@ -1,0 +1,1 @@
+"""Relevance feedback: what judgments change in a trained model."""
