@@ -1,9 +1,9 @@
 """Observed facts that a model, without having seen them, finds least plausible.
 
 The facts are cut into folds, and each fold is scored by a model trained on the others. So are
-negatives, which are the fold's facts with their relations shuffled. A small classifier learns to tell facts
-from negatives, given the scores and how much the model had to go on. Its log-odds compare across
-relations, and stay near zero for a fact that is merely rare rather than out of place.
+negatives, made by shuffling the fold's relations. A small classifier learns to tell facts from
+negatives, given the scores and how much evidence the model had. Its log-odds compare across
+relations, and stay near zero for a fact that is merely rare.
 """
 
 from collections.abc import Sequence

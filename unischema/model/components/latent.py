@@ -57,7 +57,7 @@ class SolvedLatent(Latent):
     penalty: float
 
     def fold_in(self, facts: Facts, observed: sparse.csr_array) -> np.ndarray:
-        """Solves (I + c ZᵀZ) x = (1 + c) Zᵀ1 of `optimizers.als`, for pairs of each size at once."""
+        """Solves (I + c ZᵀZ) x = (1 + c) Zᵀ1 as ALS does, for pairs of each size at once."""
         counts, c = np.diff(observed.indptr), np.float32(self.confidence)
         white, back = self._whitened
         solved = np.zeros((len(counts), dim := len(back)), np.float32)

@@ -1,8 +1,9 @@
 """N, F and E trained together by Bayesian Personalized Ranking, on several threads, repeatably.
 
-Each thread owns a partition of pairs. Relations are dealt into groups, and in each round every thread
-takes another group, so no two touch one parameter. Only entity vectors cross partitions: each thread
-moves its own copy, and the copies are averaged after the epoch.
+This is stratified SGD (Gemulla et al. 2011). Each thread owns a partition of the pairs. Relations
+are split into groups, and in each round every thread takes another group, so no two touch one
+parameter. Entity vectors are shared by partitions, so each thread updates its own copy, and the
+copies are averaged after the epoch.
 """
 
 from collections.abc import Iterator

@@ -86,7 +86,7 @@ class _Scratch(NamedTuple):
 def draw_negatives(
     block: Block, n_pairs: int, partition: int, partitions: int, per_fact: int, seed: np.uint64
 ) -> np.ndarray:
-    """For each fact, pairs of the same partition not observed with its relation; -1 if none is found."""
+    """For each fact, pairs of its partition that lack its relation; -1 if none is found."""
     negatives = np.full(len(block.pairs) * per_fact, -1, np.int32)
     taken, recent = np.zeros(n_pairs, np.bool_), np.full(_RECENT, -1, np.int32)
     runs = (n_pairs + RUN * partitions - 1) // (RUN * partitions)
@@ -231,7 +231,7 @@ def _learn(
 
 @kernel
 def average_copies(copies: np.ndarray, partition: int) -> None:
-    """Set one partition's share of the rows of (partitions, rows, dim) to their mean over the partitions."""
+    """Average the copies (partitions, rows, dim), in one thread's share of the rows."""
     partitions, rows, dim = copies.shape
     mean, share = np.empty(dim, np.float32), f32(1 / partitions)
     for row in range(rows * partition // partitions, rows * (partition + 1) // partitions):
