@@ -140,7 +140,7 @@ def _from_the_top(labels: _Labels) -> tuple[np.ndarray, ...]:
     true, weight = true[order[::-1]], weight[order[::-1]]
     hits, misses = np.cumsum(true * weight) + 1, np.cumsum(~true * weight) + 1
     error = np.sqrt(1 / (np.cumsum(true) + 1) + 1 / (np.cumsum(~true) + 1))
-    # Every depth is tried, so each must hold with scratch to spare.
+    # Every depth is tried, so each must hold with room to spare.
     c = expit((np.log(hits / misses) - 2 * error)[min(LEAST_FACTS, len(true)) - 1 :].max())
     return line, np.minimum(hidden / c, 1), np.full(len(true), c)
 

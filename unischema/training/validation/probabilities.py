@@ -25,7 +25,7 @@ _MISSED_IF_COVERED = 0.1
 _MOST_MISSING = 2.5
 """Past this many missing facts for each recorded one, a KB mostly lacks whole pairs."""
 _ROOM = 2.0
-"""A graph misses as much of such pairs as of others. This leaves a relation scratch for chance."""
+"""A graph misses as much of such pairs as of others. This leaves a relation room for chance."""
 _ALONE = 0.05
 """How much a fact counts in those when it is its pair's only one."""
 _MOST_CELLS, _MOST_PAIRS = 2_000_000, 20_000
