@@ -1,6 +1,7 @@
 import csv
 import io
 import os
+import shlex
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ import pytest
 from unischema import explain, load_model, neighbors, predict, suspects, train
 from unischema.cli import main
 from unischema.facts.export import to_tsv
+from unischema.facts.reading import read_table
 from unischema.facts.samples import example_documents
 
 FACT = ["subject", "relation", "object"]
@@ -110,6 +112,46 @@ def test_extracted_facts_train_and_their_sentences_reach_the_predictions(run, fo
 
 
 @pytest.mark.parametrize(
+    "arguments",
+    [
+        "facts facts.tsv",
+        "predict model --kind kb",
+        "predict model --top 1 --evidence",
+        "neighbors model --relation 'owned by'",
+        "explain model Ada 'owned by' Bo",
+        "implications model",
+        "evaluate model --judgments judged.tsv",
+    ],
+)
+def test_output_holds_what_would_be_printed(run, arguments, tmp_path, capfd, monkeypatch):
+    assert main(shlex.split(arguments)) == 0
+    printed = capfd.readouterr().out
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)  # a file is not cut to a screenful
+    for name in ("out.tsv", "out.facts"):
+        assert main([*shlex.split(arguments), "--output", str(tmp_path / name)]) == 0
+    assert not capfd.readouterr().out
+    assert (tmp_path / "out.tsv").read_text("utf-8") == printed
+    assert read_table(tmp_path / "out.facts").shape == read_table(tmp_path / "out.tsv").shape
+
+
+def test_every_command_reads_a_facts_file(run, folder):
+    documents, kb, entities = map(str, example_documents())
+    assert main(["facts", kb, "-o", "kb.facts"]) == 0
+    extract = ["extract", documents, "--kb", "kb.facts", "--entities", entities]
+    assert main([*extract, "-o", "all.facts"]) == 0
+    assert run("facts", "all.facts", "--sentences").equals(run(*extract, "--sentences"))
+    assert main(["train", "all.facts", "-o", "all", "--holdout", "0", "--epochs", "2"]) == 0
+    assert len(load_model(folder / "all").facts.aliases)
+    assert main(["train", "all.facts", "-o", "all.facts"]) == 2
+    assert len(run("predict", "all", "--candidates", "kb.facts")) == len(run("facts", kb))
+
+    for name in ("ranked.facts", "ranked.tsv"):
+        assert main(["predict", "model", "--kind", "kb", "-o", name]) == 0
+    table = run("evaluate", "ranked.facts", "ranked.tsv", "--judgments", "judged.tsv")
+    assert table["ranked.facts"].tolist() == table["ranked.tsv"].tolist()
+
+
+@pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         ("tarin", "invalid choice"),
@@ -120,6 +162,12 @@ def test_extracted_facts_train_and_their_sentences_reach_the_predictions(run, fo
         ("train facts.tsv -o m --attributes judged.tsv", "Add Q"),
         ("train facts.tsv -o facts.tsv", "is not a model"),
         ("train facts.tsv -o nowhere/m", "folder that exists"),
+        ("facts facts.tsv -o facts.tsv", "also read as an input"),
+        ("predict model --judgments judged.tsv -o ./judged.tsv", "also read as an input"),
+        ("extract . --kb facts.tsv -o subjects.tsv", "also read as an input"),
+        ("predict model -o found.doc", "End it with one of .tsv"),
+        ("suspects facts.tsv -o nowhere/found.tsv", "folder that exists"),
+        ("facts cut", "cut short"),
         ("predict facts.tsv", "not a whole unischema model"),
         ("evaluate cut --judgments judged.tsv", "cut short"),
         ("predict model --relation founder", "Did you mean"),

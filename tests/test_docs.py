@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from unischema import load_sample
+from unischema import load_sample, read_facts
 from unischema.cli import main
 from unischema.facts.export import to_tsv
 
@@ -38,7 +38,8 @@ def test_command_examples_run(capfd):
     (block,) = blocks(ROOT / "docs/commands.md", "sh")
     for line in block.splitlines():
         assert main(shlex.split(line.partition(" > ")[0])[1:]) == 0
-    assert "\tpart of\t" in capfd.readouterr().out
+    assert "\tcontribution\n" in capfd.readouterr().out
+    assert list(read_facts("found.xlsx").relations) == ["part of"]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from unischema.analysis import evaluation, shortcomings
 from unischema.analysis.predictions import rank
-from unischema.archive import is_archive
+from unischema.archive import DAMAGED, kind_of
 from unischema.errors import UnischemaError
 from unischema.facts.reading import (
     Columns,
@@ -126,7 +126,7 @@ def open_run(run: Model | Source) -> Model | pd.DataFrame:
     """A model, a model file, or a table of scored facts."""
     if isinstance(run, Model):
         return run
-    if isinstance(run, str | Path) and is_archive(Path(run)):
+    if isinstance(run, str | Path) and kind_of(Path(run)) in ("model", DAMAGED):
         return load_model(run)
     return read_ranking(run)
 

@@ -3,6 +3,7 @@
 Nothing in it is pickled, so opening a file runs no code.
 """
 
+import io
 import json
 import math
 import os
@@ -26,6 +27,7 @@ T = TypeVar("T")
 Stored = Mapping[str, Any]
 """JSON values, numeric arrays, CSR arrays, indexes of names and frames, nested in dictionaries."""
 
+DAMAGED = "damaged"
 _HEADER = "header.json"
 
 
@@ -94,15 +96,39 @@ def read(source: Path | IO[bytes], kind: str, version: int, build: Callable[[Sto
         ) from error
 
 
-def is_archive(path: Path) -> bool:
-    """Whether a file starts as those of `write` do, even if it is cut short."""
-    start = b""
+def kind_of(source: Path | bytes) -> str | None:
+    """The `kind` that `write` gave a file, `DAMAGED` if that is lost, or None for other files."""
     with suppress(OSError):  # whoever opens it next says why that fails
-        if path.expanduser().is_file():
-            with path.expanduser().open("rb") as file:
-                start = file.read(64)
-    # A zip names its first entry from byte 30.
-    return start.startswith(b"PK") and start[30:].startswith(b"0.npy")
+        if isinstance(source, bytes):
+            return _kind_in(io.BytesIO(source))
+        if source.expanduser().is_file():  # reading a pipe would empty it
+            with source.expanduser().open("rb") as file:
+                return _kind_in(file)
+    return None
+
+
+def _kind_in(file: IO[bytes]) -> str | None:
+    start = file.read(64)
+    if not (start.startswith(b"PK") and start[30:].startswith(b"0.npy")):  # a zip's first name
+        return None
+    try:
+        with zipfile.ZipFile(file) as archive, archive.open(_HEADER) as header:
+            found = re.match(rb'\{"format": "unischema ([a-z ]+)"', header.read(64))
+    except Exception:  # as in `read`
+        return DAMAGED
+    return found[1].decode() if found else DAMAGED
+
+
+def check_writable(path: Path) -> None:
+    """Refuse, before any long work, a path that `replacing` could not or must not write."""
+    folder = Path(os.path.realpath(path)).parent
+    is_special = path.exists() and not path.is_file()  # a folder, a pipe or a device
+    if is_special or not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise UnischemaError(
+            f"Cannot write to {path}. Name a file in a folder that exists and is yours."
+        )
+    if path.exists() and not os.access(path, os.W_OK):
+        raise UnischemaError(f"{path} is read-only. Choose another name.")
 
 
 def _pack(value: Any, archive: zipfile.ZipFile) -> Any:

@@ -37,7 +37,7 @@ def test_xlsx_has_text_and_numbers_and_no_formulas():
 
 
 def test_xlsx_refuses_more_rows_than_a_sheet_holds():
-    with pytest.raises(UnischemaError, match="Download CSV"):
+    with pytest.raises(UnischemaError, match="Choose CSV"):
         export.to_xlsx(pd.DataFrame({"a": np.zeros(export.XLSX_ROWS + 1)}))
 
 

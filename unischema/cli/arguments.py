@@ -1,7 +1,7 @@
 """The commands' options and help. Training options come from the settings and the registry."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from typing import Any, NoReturn
 
@@ -10,6 +10,12 @@ from unischema.model.registry import COMPONENTS
 from unischema.model.settings import OPTIMIZERS, PRESETS, Settings
 
 _COMMON_SETTINGS = ("components", "optimizer", "dim", "epochs", "holdout", "seed", "threads")
+_INPUTS = ("FILE", "TEXT", "MODEL", "MODEL_OR_RUN")
+"""What the help calls the arguments that name something to read."""
+_OUTPUT_HELP = (
+    "write the table to a file: .tsv, .csv, .xlsx, .parquet, .json, .jsonl, or .facts, which keeps "
+    "everything"
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -62,10 +68,27 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         command("suspects", "print the observed facts that are likeliest to be errors")
     )
     suspects.add_argument("--top", type=int, default=100, metavar="K", help="0 for all")
+    for name, added in commands.choices.items():
+        if name not in ("app", "train"):
+            added.add_argument("--output", "-o", metavar="FILE", help=_OUTPUT_HELP)
 
     first = arguments[0] if arguments else "--port"
     opens_app = first.startswith("--") and first not in ("--help", "--version")
-    return parser.parse_args(["app", *arguments] if opens_app else arguments)
+    options = parser.parse_args(["app", *arguments] if opens_app else arguments)
+    if options.command != "train" and getattr(options, "output", None) is not None:
+        from unischema.facts.writing import check_output
+
+        # Now, so that a slip does not cost the wait.
+        check_output(options.output, _inputs(commands.choices[options.command], options))
+    return options
+
+
+def _inputs(command: argparse.ArgumentParser, options: argparse.Namespace) -> Iterator[str]:
+    """The files and folders that a command reads."""
+    for action in command._actions:
+        if action.metavar in _INPUTS and action.dest != "output":
+            value = getattr(options, action.dest) or []
+            yield from [value] if isinstance(value, str) else value
 
 
 def _app(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from unischema.archive import is_archive
 from unischema.cli.output import SCREENFUL, print_parts, print_table, progress_bar, report
 from unischema.errors import UnischemaError
 from unischema.facts import reading
@@ -25,14 +24,19 @@ def app(**options: Any) -> None:
     launch(**options)
 
 
-def facts(files: list[str], columns: str | None, sentences: bool) -> None:
+def facts(files: list[str], columns: str | None, sentences: bool, output: str | None) -> None:
     table, read = _load(files, columns)
     report(*read)
-    _print_facts(table, sentences)
+    print_table(table, output, sentences=sentences)
 
 
 def extract(
-    texts: list[str], kb: str, entities: str | None, spacy: str | None, sentences: bool
+    texts: list[str],
+    kb: str,
+    entities: str | None,
+    spacy: str | None,
+    sentences: bool,
+    output: str | None,
 ) -> None:
     from unischema.facts import extraction
 
@@ -43,7 +47,7 @@ def extract(
     with progress_bar(*read) as watch:
         extracted = extraction.extract(texts, known, entities, spacy, watch)
     report(*extracted.report.summary())
-    _print_facts(extracted.facts, sentences)
+    print_table(extracted.facts, output, sentences=sentences)
 
 
 def train(
@@ -96,6 +100,7 @@ def predict(
     judgments: str | None,
     completeness: float | None,
     evidence: bool,
+    output: str | None,
     **selection: Any,
 ) -> None:
     from unischema.analysis import shortcomings
@@ -124,41 +129,44 @@ def predict(
             kept = ranking.at_threshold(threshold)
             report(f"{kept.kept:,} kept: {kept.sentence()}." if kept.kept else "None is kept.")
         report(basis(trained))
-    if sys.stdout.isatty() and selection["top"] is None and len(ranking) > SCREENFUL:
-        report(
-            f"The best {SCREENFUL} of {len(ranking):,}. For more, give --top or write to a file."
-        )
+    on_screen = output is None and sys.stdout.isatty()
+    if on_screen and selection["top"] is None and len(ranking) > SCREENFUL:
+        report(f"The best {SCREENFUL} of {len(ranking):,}. For more, give --top or --output.")
         ranking = ranking[:SCREENFUL]
     if evidence:
         from unischema.analysis.evidence import with_evidence
 
         # All at once, so that every row has the same columns.
-        print_table(with_evidence(trained, ranking.to_frame(), asked))
+        print_table(with_evidence(trained, ranking.to_frame(), asked), output)
+    elif output is not None:
+        print_table(ranking.to_frame(), output)
     else:
         print_parts(ranking[part].to_frame() for part in blocks(len(ranking) or 1, _ROWS_AT_ONCE))
 
 
-def neighbors(model: str, **options: Any) -> None:
+def neighbors(model: str, output: str | None, **options: Any) -> None:
     from unischema.analysis import neighbours
 
-    print_table(neighbours.neighbors(load_model(model), **options))
+    print_table(neighbours.neighbors(load_model(model), **options), output)
 
 
-def explain(model: str, subject: str, relation: str, others: list[str], **options: Any) -> None:
+def explain(
+    model: str, subject: str, relation: str, others: list[str], output: str | None, **options: Any
+) -> None:
     from unischema.analysis import explanation
 
     found = explanation.explain(load_model(model), subject, relation, *others, **options)
-    print_table(found.terms)
+    print_table(found.terms, output)
     report(*found.summary())
 
 
-def implications(model: str, relation: str | None, top: int) -> None:
+def implications(model: str, relation: str | None, top: int, output: str | None) -> None:
     from unischema.analysis import implications
 
-    print_table(implications.implications(load_model(model), relation, top))
+    print_table(implications.implications(load_model(model), relation, top), output)
 
 
-def evaluate(runs: list[str], judgments: str, candidates: str | None) -> None:
+def evaluate(runs: list[str], judgments: str, candidates: str | None, output: str | None) -> None:
     from unischema.analysis import evaluation
     from unischema.api import open_run
 
@@ -169,27 +177,20 @@ def evaluate(runs: list[str], judgments: str, candidates: str | None) -> None:
         reading.read_judgments(judgments),
         None if candidates is None else reading.read_candidates(candidates),
     )
-    print_table(evaluation.evaluate(*inputs))
+    print_table(evaluation.evaluate(*inputs), output)
     report(*evaluation.details(*inputs))
 
 
-def suspects(files: list[str], columns: str | None, top: int) -> None:
+def suspects(files: list[str], columns: str | None, top: int, output: str | None) -> None:
     from unischema.analysis import suspects
 
     table, read = _load(files, columns)
     with progress_bar(*read) as watch:
         found = suspects.suspects(table, top=top, watch=watch)
-    print_table(found)
+    print_table(found, output)
 
 
 def _load(files: list[str], columns: str | None) -> tuple[Facts, list[str]]:
     """The facts, and the lines that report on reading them."""
-    for file in files:
-        if is_archive(Path(file)):
-            raise UnischemaError(f"{file} is a model. Give a table or a graph of facts.")
     loaded = reading.load(*files, columns=columns)
     return loaded.facts, loaded.report.summary()
-
-
-def _print_facts(table: Facts, sentences: bool) -> None:
-    print_table(table.to_frame_with_sentences() if sentences else table.to_frame())

@@ -1,4 +1,4 @@
-"""Results go to standard output, and everything else to standard error."""
+"""Results go to standard output or to a file, and everything else to standard error."""
 
 import sys
 import time
@@ -8,6 +8,8 @@ from contextlib import contextmanager
 import pandas as pd
 
 from unischema.facts.export import write_tsv
+from unischema.facts.table import Facts
+from unischema.facts.writing import as_frame, write_table
 from unischema.progress import Callback, Progress
 
 SCREENFUL = 40
@@ -15,8 +17,15 @@ SCREENFUL = 40
 _QUIET_SECONDS = 2.0
 
 
-def print_table(frame: pd.DataFrame) -> None:
-    print_parts([frame])
+def print_table(
+    table: Facts | pd.DataFrame, output: str | None, *, sentences: bool = False
+) -> None:
+    """To the file that `--output` names, or else to standard output."""
+    if output is None:
+        print_parts([as_frame(table, sentences=sentences)])
+    else:
+        write_table(table, output, sentences=sentences)
+        report(f"Saved as {output}.")
 
 
 def print_parts(parts: Iterable[pd.DataFrame]) -> None:

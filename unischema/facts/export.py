@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ XLSX_ROWS = 1_048_575
 """The most rows that a sheet holds below its header."""
 _XLSX_CELL_LENGTH = 32_767
 _BATCH = 200_000
+_JSON: dict[str, Any] = {"orient": "records", "force_ascii": False, "double_precision": 15}
 
 
 def write_tsv(frame: pd.DataFrame, stream: IO[bytes], header: bool = True) -> None:
@@ -33,16 +34,30 @@ def to_tsv(frame: pd.DataFrame, header: bool = True) -> bytes:
     return stream.getvalue()
 
 
-def to_csv(frame: pd.DataFrame) -> bytes:
+def write_csv(frame: pd.DataFrame, stream: IO[bytes]) -> None:
     """CSV for spreadsheets, with an apostrophe before text that would be run as a formula.
 
     The byte-order mark tells Excel the encoding, and tells the reader to drop those apostrophes.
     """
-    stream = io.BytesIO()
     stream.write("\ufeff".encode())
     for batch in _batches(frame, header=True):
         stream.write(_lines([_csv_cells(column) for column in batch], ",", "\r\n"))
+
+
+def to_csv(frame: pd.DataFrame) -> bytes:
+    stream = io.BytesIO()
+    write_csv(frame, stream)
     return stream.getvalue()
+
+
+def write_json(frame: pd.DataFrame, stream: IO[bytes]) -> None:
+    """A list with an object for each row."""
+    stream.write(frame.to_json(indent=1, **_JSON).encode())
+
+
+def write_json_lines(frame: pd.DataFrame, stream: IO[bytes]) -> None:
+    for start in range(0, len(frame), _BATCH):
+        stream.write(frame.iloc[start : start + _BATCH].to_json(lines=True, **_JSON).encode())
 
 
 def to_xlsx(frame: pd.DataFrame) -> bytes:
@@ -51,7 +66,7 @@ def to_xlsx(frame: pd.DataFrame) -> bytes:
 
     if len(frame) > XLSX_ROWS:
         raise UnischemaError(
-            f"A sheet holds {XLSX_ROWS:,} rows, and there are {len(frame):,}. Download CSV instead."
+            f"A sheet holds {XLSX_ROWS:,} rows, and there are {len(frame):,}. Choose CSV instead."
         )
     stream = io.BytesIO()
     with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:

@@ -1,6 +1,5 @@
 """The model file: names, facts, settings and parameters, with a format version."""
 
-import os
 from dataclasses import fields
 from pathlib import Path
 from typing import IO, Any
@@ -48,12 +47,8 @@ def save_model(model: Model, path: str | Path) -> None:
 
 def check_destination(path: Path) -> None:
     """A model may take the place of an earlier model, and of no other kind of file."""
-    writable = os.access(path.parent, os.W_OK) and path.parent.is_dir()
-    if not writable or (path.exists() and not path.is_file()):  # saving would replace a device
-        raise UnischemaError(
-            f"Cannot write a model to {path}. Name a file in a folder that exists and is yours."
-        )
-    if path.is_file() and path.stat().st_size and not archive.is_archive(path):
+    archive.check_writable(path)
+    if path.is_file() and path.stat().st_size and archive.kind_of(path) != "model":
         raise UnischemaError(f"{path} exists and is not a model. Choose another name.")
 
 

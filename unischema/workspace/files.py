@@ -12,6 +12,7 @@ import pandas as pd
 
 from unischema import archive
 from unischema.errors import UnischemaError
+from unischema.facts.file import load_facts
 from unischema.facts.table import Facts
 from unischema.model.file import load_model
 from unischema.model.model import Model
@@ -57,7 +58,7 @@ class Files:
             raise
 
     def facts(self, name: str) -> Facts:
-        return self._open(name, lambda p: archive.read(p, "data set", _VERSION, Facts.from_stored))
+        return self._open(name, load_facts)
 
     def notes(self, name: str) -> Notes:
         return self._open(name, lambda p: archive.read(p, "report", _VERSION, lambda s: Notes(**s)))
@@ -99,10 +100,6 @@ class Files:
     def _open(self, name: str, read: Callable[[Path], T]) -> T:
         path = self.folder / name
         return _OPEN.get(self.folder, name, lambda: read(path), lambda _: _GROWTH * bytes_in(path))
-
-
-def write_facts(facts: Facts, path: Path) -> None:
-    archive.write(path, "data set", _VERSION, facts.to_stored())
 
 
 def write_notes(notes: Notes, path: Path) -> None:

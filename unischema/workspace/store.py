@@ -16,13 +16,14 @@ import platformdirs
 
 from unischema.errors import UnischemaError
 from unischema.facts.drawing import PICKED
+from unischema.facts.file import save_facts
 from unischema.facts.reading import clean_name
 from unischema.facts.table import Facts
 from unischema.model.file import save_model
 from unischema.model.model import Model
 from unischema.model.validation import LEAST_FACTS
 from unischema.workspace import records, renaming
-from unischema.workspace.files import Files, Notes, write_facts, write_notes
+from unischema.workspace.files import Files, Notes, write_notes
 from unischema.workspace.records import Dataset, Run, gone
 
 FOLDER_VARIABLE = "UNISCHEMA_WORKSPACE"
@@ -116,7 +117,7 @@ class Workspace:
     ) -> Dataset:
         """Store facts as a new data set, and make it the current one."""
         with ExitStack() as stack:
-            file = stack.enter_context(self._files.adding("facts", partial(write_facts, facts)))
+            file = stack.enter_context(self._files.adding("facts", partial(save_facts, facts)))
             report = None
             if notes:
                 write = partial(write_notes, notes)
@@ -152,7 +153,7 @@ class Workspace:
     ) -> Dataset:
         """Give a data set cleaned facts. Runs stay, and judgments follow the `renames`."""
         with (
-            self._files.adding("facts", partial(write_facts, facts)) as file,
+            self._files.adding("facts", partial(save_facts, facts)) as file,
             self.connect() as database,
         ):
             _require_unchanged(database, dataset)

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from unischema.archive import kind_of
 from unischema.errors import UnischemaError
 from unischema.facts.reading import limits
 from unischema.facts.reading.delimited import read_delimited
@@ -17,6 +18,7 @@ from unischema.facts.reading.grid import Grid, Hints, names_a_triple
 from unischema.facts.reading.names import text_column
 from unischema.facts.reading.records import looks_like_json, read_json
 from unischema.facts.reading.sources import ZIP, Source, Upload, name_of, unpack
+from unischema.facts.reading.stored import stored_rows
 
 if TYPE_CHECKING:
     from unischema.facts.reading.rdf import Graphs
@@ -32,6 +34,7 @@ EXTENSIONS = (
     "xls",
     "ods",
     "parquet",
+    "facts",
     *_JSON,
     *_RDF,
     "gz",
@@ -78,7 +81,9 @@ class Reader:
 
     def _read(self, file: Upload, hints: Hints) -> Iterator[Grid | None]:
         """The tables of a file; None holds the place of a graph."""
-        if file.data.startswith((ZIP, _OLD_EXCEL)):
+        if kind_of(file.data):
+            yield _from_frame(file.name, "unischema", stored_rows(file))
+        elif file.data.startswith((ZIP, _OLD_EXCEL)):
             from unischema.facts.reading.sheets import read_sheets
 
             yield from read_sheets(file, hints)

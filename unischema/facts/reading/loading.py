@@ -16,6 +16,7 @@ from unischema.facts.reading.parts import Columns, Part, describe, read_parts
 from unischema.facts.reading.report import Report
 from unischema.facts.reading.rows import faults_of, is_blank, rows_of
 from unischema.facts.reading.sources import Source, name_of
+from unischema.facts.reading.stored import is_data_set, load_with_data_sets
 from unischema.facts.reading.vocabulary import (
     MARKED,
     Mark,
@@ -69,6 +70,9 @@ def load(
     """
     if not sources:
         raise UnischemaError("There is nothing to read. Give at least one file.")
+    if any(map(is_data_set, sources)):
+        others = partial(load, columns=columns, context=context, watch=watch)
+        return load_with_data_sets(sources, others)
     return watching(partial(_load, sources, columns, context), watch)
 
 

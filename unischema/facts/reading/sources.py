@@ -12,6 +12,7 @@ from typing import IO
 
 import pandas as pd
 
+from unischema.archive import kind_of
 from unischema.errors import UnischemaError
 from unischema.facts.reading import limits
 from unischema.facts.reading.names import as_name
@@ -57,7 +58,7 @@ def unpack(source: str | os.PathLike[str] | Upload) -> Iterator[Upload]:
         limits.UNPACKED_BYTES.check(unpacked, file.name)
 
     def members(packed: Upload, depth: int) -> Iterator[Upload]:
-        if not packed.data.startswith((ZIP, GZIP)):
+        if not packed.data.startswith((ZIP, GZIP)) or kind_of(packed.data):
             yield packed
         elif depth == _MAX_NESTING:
             raise UnischemaError(f"{file.name} has archives within archives. Unpack it first.")
