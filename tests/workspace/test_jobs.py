@@ -73,9 +73,10 @@ def test_the_memo_is_bounded_for_each_owner_and_in_bytes():
     memo.get("other", 0, lambda: None)
     for key in (0, 1, 2, 0, 3):
         memo.get("me", key, lambda: np.zeros(10))
-    assert (memo.keys("me"), memo.keys("other")) == ([3, 0, 2], [0])
-    memo.get("me", "large", lambda: {"scores": [np.zeros(10_000)]})
-    assert (memo.keys("me"), memo.keys("other")) == (["large", 3], [])
+    assert (memo.keys("me"), memo.keys("other")) == ([3, 2, 0], [0])
+    for key in ("large", "larger"):
+        memo.get("me", key, lambda: {"scores": [np.zeros(10_000)]})
+    assert (memo.keys("me"), memo.keys("other")) == (["larger", "large"], [])
 
 
 def test_threads_share_one_computation():

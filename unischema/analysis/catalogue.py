@@ -1,35 +1,12 @@
 """What lists of relations, entities and pairs show of each: its label and its support."""
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from unischema.caching import once_per
 from unischema.facts.labels import label, labels
 from unischema.facts.table import EMPTY, Facts, arguments_in, ones_at
-
-T = TypeVar("T")
-
-
-def once_per(build: Callable[..., T]) -> Callable[..., T]:
-    """Cache results for as long as the first argument, a fact table or a model, lives.
-
-    A result must not refer to that argument, or neither would ever be freed.
-    """
-    kept: WeakKeyDictionary[Any, dict[tuple, T]] = WeakKeyDictionary()
-
-    @wraps(build)
-    def cached(owner: Any, *key: Any) -> T:
-        results = kept.setdefault(owner, {})
-        if key not in results:
-            results[key] = build(owner, *key)
-        return results[key]
-
-    return cached
 
 
 @once_per

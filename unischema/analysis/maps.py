@@ -8,9 +8,10 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from unischema.analysis.catalogue import highest, once_per, roles
+from unischema.analysis.catalogue import highest, roles
 from unischema.analysis.neighbours import nearest
 from unischema.analysis.spaces import Space, What, space_of
+from unischema.caching import once_per
 from unischema.facts.export import to_projector
 from unischema.facts.table import KB, TEXT
 from unischema.model.model import Model

@@ -14,10 +14,10 @@ from scipy import sparse
 from unischema.analysis.catalogue import (
     entity_support,
     highest,
-    once_per,
     pair_support,
     relation_labels,
 )
+from unischema.caching import once_per
 from unischema.errors import Cancelled
 from unischema.facts.table import Facts
 from unischema.model import encoder

@@ -16,13 +16,13 @@ from scipy import sparse
 
 from unischema.analysis.catalogue import (
     entity_support,
-    once_per,
     pair_labels,
     pair_support,
     relation_labels,
     roles,
 )
 from unischema.analysis.shortcomings import has_learnt_nothing, what_would_work
+from unischema.caching import once_per
 from unischema.errors import UnischemaError
 from unischema.facts.table import EMPTY, Facts
 from unischema.model.components.bilinear import Bilinear

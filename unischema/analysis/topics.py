@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from unischema.analysis.catalogue import highest, once_per
+from unischema.analysis.catalogue import highest
+from unischema.caching import once_per
 from unischema.errors import UnischemaError
 from unischema.model.components.latent import Latent
 from unischema.model.model import Model

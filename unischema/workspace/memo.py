@@ -2,14 +2,14 @@
 
 import sys
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import is_dataclass
 from typing import Any, TypeVar
-from weakref import WeakValueDictionary
+from weakref import WeakSet, WeakValueDictionary
 
 import numpy as np
 import pandas as pd
+from cachetools import Cache, LRUCache
 from scipy import sparse
 
 from unischema.analysis.listing import Listing
@@ -17,6 +17,8 @@ from unischema.facts.table import Facts
 from unischema.model.model import Model
 
 T = TypeVar("T")
+_Results = LRUCache[Hashable, tuple[Any, int]]
+"""One owner's results, each with its size in bytes."""
 
 
 def size_of(value: Any) -> int:
@@ -39,16 +41,19 @@ def size_of(value: Any) -> int:
 
 
 class Memo:
-    """Forgets the least recently used beyond `each` results of an owner, or `budget` bytes in all.
+    """Keeps at most `each` results of an owner, and `budget` bytes in all.
 
-    The last two results always stay, so that one page never computes a large one twice.
+    An owner past its share loses its least recently used results, and beyond the budget the least
+    recently active owners lose all of theirs. An owner's last two results stay however large they
+    are, so that one page never computes one twice.
     """
 
     def __init__(self, *, each: int, budget: int) -> None:
         self._each, self._budget = each, budget
-        self._kept: OrderedDict[tuple[Hashable, Hashable], tuple[Any, int]] = OrderedDict()
+        self._owners: LRUCache[Hashable, _Results] = LRUCache(budget, _bytes_in)
         self._lock = threading.Lock()
-        self._turns: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+        self._computing: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+        MEMOS.add(self)
 
     def get(
         self,
@@ -58,33 +63,44 @@ class Memo:
         weigh: Callable[[T], int] = size_of,
     ) -> T:
         """The remembered result. Threads that ask at once wait for one computation."""
-        place = owner, key
         with self._lock:
-            turn = self._turns.setdefault(place, threading.RLock())
-        with turn:
+            computing = self._computing.setdefault((owner, key), threading.RLock())
+        with computing:
             with self._lock:
-                if place in self._kept:
-                    self._kept.move_to_end(place)
-                    return self._kept[place][0]
+                if key in (results := self._results(owner)):
+                    return results[key][0]
             value = compute()
-            size = weigh(value)
+            size = min(weigh(value), self._budget // 2)
             with self._lock:
-                self._kept[place] = value, size
-                self._trim(owner)
+                results = self._results(owner)
+                results[key] = value, size
+                self._owners[owner] = results  # which weighs them again
             return value
 
     def keys(self, owner: Hashable) -> list[Any]:
-        """An owner's keys, the most recently used first."""
+        """An owner's keys, the most recently computed first."""
         with self._lock:
-            return [key for whose, key in reversed(self._kept) if whose == owner]
+            return list(self._results(owner))[::-1]
 
     def forget(self, owner: Hashable, key: Hashable) -> None:
         with self._lock:
-            self._kept.pop((owner, key), None)
+            if (results := self._results(owner)).pop(key, None):
+                self._owners[owner] = results
 
-    def _trim(self, owner: Hashable) -> None:
-        for place in [place for place in self._kept if place[0] == owner][: -self._each]:
-            del self._kept[place]
-        total = sum(size for _, size in self._kept.values())
-        while total > self._budget and len(self._kept) > 2:
-            total -= self._kept.popitem(last=False)[1][1]
+    def forget_all(self, owner: Hashable) -> None:
+        with self._lock:
+            self._owners.pop(owner, None)
+
+    def _results(self, owner: Hashable) -> _Results:
+        # Counting every result as at least an equal share of the budget bounds their number too.
+        least = self._budget // self._each
+        return self._owners.get(owner) or LRUCache(self._budget, lambda kept: max(kept[1], least))
+
+
+MEMOS: WeakSet[Memo] = WeakSet()
+"""Every memo, so that a deleted workspace can be forgotten in all of them."""
+
+
+def _bytes_in(results: _Results) -> int:
+    # Reading through `Cache` does not count as a use.
+    return sum(Cache.__getitem__(results, key)[1] for key in results)

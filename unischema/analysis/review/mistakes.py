@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from unischema.analysis.catalogue import once_per
 from unischema.analysis.review.grading import Graded
 from unischema.analysis.review.verdicts import TRUE, is_observed, keys_of
+from unischema.caching import once_per
 from unischema.facts.table import Facts, arguments_in
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 from importlib.util import find_spec
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
+from unischema.caching import once_per
 from unischema.errors import UnischemaError
 from unischema.facts.extraction.documents import Document
 from unischema.facts.extraction.mentions import Matcher
@@ -32,9 +32,6 @@ class _Prepared:
     by_gist: dict[str, str]
     plain: list[str]
     """Names of entities, such as `capital`, that the facts' patterns use as words."""
-
-
-_PREPARED: WeakKeyDictionary[Facts, _Prepared] = WeakKeyDictionary()
 
 
 def patterns_in(text: str, facts: Facts, spacy: str | None = None) -> pd.DataFrame:
@@ -98,13 +95,8 @@ def _nearest(pattern: str, facts: Facts) -> str:
     return _prepared(facts).by_gist.get(_gist(pattern), pattern)
 
 
+@once_per
 def _prepared(facts: Facts) -> _Prepared:
-    if facts not in _PREPARED:
-        _PREPARED[facts] = _prepare(facts)
-    return _PREPARED[facts]
-
-
-def _prepare(facts: Facts) -> _Prepared:
     rarest_first = facts.support.argsort(kind="stable")
     patterns = facts.relations[rarest_first[~facts.is_kb[rarest_first]]].tolist()
     by_gist = {_gist(name): name for name in patterns}

@@ -5,11 +5,11 @@ A role is a relation and a slot, such as "object of `born in`".
 
 from dataclasses import dataclass
 from typing import ClassVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
 
+from unischema.caching import once_per
 from unischema.facts.labels import label
 from unischema.facts.table import EMPTY, Facts, argument_columns
 from unischema.model.pairs import Pairs, rows_of
@@ -43,27 +43,21 @@ class Elsewhere(Pooling):
         ]
 
 
-_ROLES: WeakKeyDictionary[Facts, sparse.csr_array] = WeakKeyDictionary()
-
-
+@once_per
 def _roles(facts: Facts) -> sparse.csr_array:
     """(entities, slots × relations) how often each entity has each of its commonest roles."""
-    if facts not in _ROLES:
-        pairs, relations = facts.cells
-        entities = facts.pairs[pairs]
-        roles = relations[:, None] + np.arange(facts.arity, dtype=np.int32) * len(facts.relations)
-        used = entities != EMPTY
-        counts = sparse.csr_array(
-            (np.ones(used.sum(), np.float32), (entities[used], roles[used])),
-            shape=(len(facts.entities), facts.arity * len(facts.relations)),
-        )
-        owner = counts.tocoo().row
-        # Among equally common roles, those of common relations are the better learnt.
-        strength = (
-            counts.data + np.tile(facts.support / (len(facts) + 1), facts.arity)[counts.indices]
-        )
-        order = np.argsort(owner * (strength.max() + 1) - strength, kind="stable")
-        counts.data[order[np.arange(len(order)) - counts.indptr[owner] >= MOST_ROLES]] = 0
-        counts.eliminate_zeros()
-        _ROLES[facts] = counts
-    return _ROLES[facts]
+    pairs, relations = facts.cells
+    entities = facts.pairs[pairs]
+    roles = relations[:, None] + np.arange(facts.arity, dtype=np.int32) * len(facts.relations)
+    used = entities != EMPTY
+    counts = sparse.csr_array(
+        (np.ones(used.sum(), np.float32), (entities[used], roles[used])),
+        shape=(len(facts.entities), facts.arity * len(facts.relations)),
+    )
+    owner = counts.tocoo().row
+    # Among equally common roles, those of common relations are the better learnt.
+    strength = counts.data + np.tile(facts.support / (len(facts) + 1), facts.arity)[counts.indices]
+    order = np.argsort(owner * (strength.max() + 1) - strength, kind="stable")
+    counts.data[order[np.arange(len(order)) - counts.indptr[owner] >= MOST_ROLES]] = 0
+    counts.eliminate_zeros()
+    return counts
