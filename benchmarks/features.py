@@ -30,7 +30,8 @@ from unischema.facts.reading import Upload
 from unischema.facts.synthetic import synthetic_world
 from unischema.progress import Progress, ignore
 from unischema.threads import serial_blas
-from unischema.training.plan import plan, resolve
+from unischema.training.defaults import resolve
+from unischema.training.plan import plan
 
 SIZES = {"wordnet": 0, "nyt": 0, "1.2 M": 1_200_000, "12 M": 12_000_000}
 EPOCHS = {

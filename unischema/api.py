@@ -23,6 +23,7 @@ from unischema.facts.reading import (
 from unischema.facts.table import Facts
 from unischema.model.file import load_model
 from unischema.model.model import Model
+from unischema.model.registry import components_in
 from unischema.model.settings import Settings, settings_for
 from unischema.progress import Callback, ignore
 from unischema.training.feedback.adaptation import adapt, with_completeness
@@ -133,7 +134,7 @@ def open_run(run: Model | Source) -> Model | pd.DataFrame:
 
 def described(facts: Facts, attributes: Source, settings: Settings) -> Facts:
     """The facts with a table of entity attributes, if the settings would use it."""
-    if "Q" not in (settings.components or ""):
+    if not any(c.reads_attributes for c in components_in(settings.components)):
         raise UnischemaError(
             "Only the factorization machine reads attributes. Add Q to the components, or choose "
             "the preset 'machine'."

@@ -8,23 +8,31 @@ import pytest
 
 import unischema
 from unischema.metrics import average_precision
+from unischema.model import encoder
 from unischema.model.pairs import Pairs
 from unischema.model.part import Questions
+from unischema.model.registry import COMPONENTS, components_in
 
 QUICK = {"holdout": 0, "threads": 2}
+BRIEFLY = {
+    "paper": {"epochs": 60},
+    "softmax": {"epochs": 10},
+    "bilinear": {"epochs": 10, "dim": 16},
+}
 CHOICES = [
-    *({"components": c, "epochs": 60} for c in ("N", "F", "E", "NF", "NE", "FE", "NFE")),
-    *({"components": c, "epochs": 10} for c in "PWSKQ"),
-    *({"components": c, "epochs": 10, "dim": 16} for c in "DCB"),
+    *({"components": c.letter, **BRIEFLY.get(c.trainer, {})} for c in COMPONENTS.values()),
+    *({"components": letters, "epochs": 60} for letters in ("NF", "NE", "FE", "NFE")),
     *({"components": "F", "optimizer": o} for o in ("als", "nmf", "bpr+als")),
     {"components": "NFE", "optimizer": "logistic", "negatives": 3, "epochs": 40},
-    {"components": "L"},
     {"epochs": 6, "repeats": 2},
 ]
 
 
 @pytest.fixture(params=CHOICES, ids=lambda choice: "-".join(map(str, choice.values())))
 def model(request, model_of):
+    chosen = components_in(request.param.get("components"))
+    if any(c.needs_encoder for c in chosen) and not encoder.is_ready():
+        pytest.skip("The pretrained encoder is not downloaded.")
     return model_of(**request.param, **QUICK)
 
 

@@ -2,12 +2,21 @@ import pytest
 
 from unischema import Settings, UnischemaError, train
 from unischema.model.settings import settings_for
-from unischema.training.plan import resolve
+from unischema.training.defaults import resolve
 
 
 @pytest.mark.parametrize(
     ("typed", "letters"),
-    [("efn", "NFE"), ("N, F", "NF"), ("ComplEx+rescal", "CB"), ("F,entities", "FE")],
+    [
+        ("efn", "NFE"),
+        ("N, F", "NF"),
+        ("ComplEx+rescal", "CB"),
+        ("F,entities", "FE"),
+        ("neighbourhood,latent", "NF"),
+        ("Latent features", "F"),
+        ("B,P,R", "PRB"),
+        ("FM", "FM"),
+    ],
 )
 def test_components_by_letter_or_name(typed, letters):
     assert Settings(components=typed).components == letters
@@ -17,6 +26,12 @@ def test_components_by_letter_or_name(typed, letters):
     ("options", "cause"),
     [
         ({"components": "NZ"}, "not known"),
+        ({"components": "bpr"}, "mean the optimizer 'bpr'"),
+        ({"components": "NMF"}, "mean the optimizer 'nmf'"),
+        ({"components": "fm"}, "mean the component 'machine'"),
+        ({"components": "paper"}, "mean the preset 'paper'"),
+        ({"components": "neighborhood"}, "mean the component 'neighbourhood'"),
+        ({"components": "deep"}, "not known"),
         ({"components": ""}, "not known"),
         ({"components": "N", "optimizer": "als"}, "fits F"),
         ({"optimizer": "adam"}, "no optimizer"),

@@ -4,8 +4,7 @@ import pytest
 from unischema import Facts, Settings, UnischemaError, ablation, search, train
 from unischema.model.components.latent import Latent
 from unischema.progress import ignore
-from unischema.training.optimizers.learner import Learner
-from unischema.training.plan import Fit
+from unischema.training.optimizers.learner import Fit, Learner
 from unischema.training.runner import run_fits
 from unischema.training.validation.split import hold_out
 

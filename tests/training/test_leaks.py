@@ -7,7 +7,7 @@ import pytest
 from unischema import Facts, train
 from unischema.model import encoder
 from unischema.model.registry import COMPONENTS
-from unischema.training.plan import obstacle
+from unischema.training.defaults import obstacle
 
 FACT = ["subject", "relation", "object"]
 

@@ -11,7 +11,7 @@ from unischema.facts.table import Facts, arguments_in
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import evenly
-from unischema.model.registry import COMPONENTS
+from unischema.model.registry import COMPONENTS, FOR_GRAPHS
 
 NO_EVIDENCE = 1e-6
 """Components that know nothing of a cell give it a score of 0, but for rounding."""
@@ -29,9 +29,9 @@ def knows_nothing(model: Model, is_blank: np.ndarray) -> str:
 
 def what_would_work(model: Model) -> str:
     letters = model.settings.components or ""
-    if len(letters) > 3 or (model.facts.is_graph and set(letters) >= set("RC")):
+    if len(letters) > 3 or (model.facts.is_graph and set(letters) >= set(FOR_GRAPHS)):
         return "It needs observed facts about a pair, or about its entities."
-    names = " and ".join(f"{COMPONENTS[letter].name} ({letter})" for letter in letters)
+    names = " and ".join(f"{COMPONENTS[letter].title} ({letter})" for letter in letters)
     return (
         f"{names} {'has' if len(letters) == 1 else 'have'} nothing to go on here. Train with the "
         "preset default, whose components suit the facts."

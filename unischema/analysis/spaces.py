@@ -24,14 +24,11 @@ from unischema.analysis.catalogue import (
 from unischema.analysis.shortcomings import has_learnt_nothing, what_would_work
 from unischema.caching import once_per
 from unischema.errors import UnischemaError
-from unischema.facts.table import EMPTY, Facts
-from unischema.model.components.bilinear import Bilinear
-from unischema.model.components.entities import Entities
-from unischema.model.components.machine import Machine
+from unischema.facts.table import Facts
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import Part, blocks, evenly
-from unischema.model.pooling import Pooling, unit_rows
+from unischema.model.pooling import unit_rows
 
 What = Literal["relation", "pair", "entity"]
 
@@ -149,10 +146,8 @@ def _relation_sides(model: Model) -> list[tuple[Part | None, np.ndarray, float]]
             continue  # it learnt nothing, and its vectors are as they were drawn
         if sparse.issparse(part.rows):
             sides.append((None, _factorized(part.rows[:, : len(facts.relations)]), weight))
-        elif not isinstance(part, Machine):
-            sides.append((part, part.rows, weight))
-        elif part.rows.shape[1] > 2:  # the last two columns hold biases
-            sides.append((part, part.rows[:, :-2], weight))
+        elif (vectors := part.relation_vectors()).size:
+            sides.append((part, vectors, weight))
     if model.settings.dim == 0:  # the linear model has no vectors, which leaves the facts
         return [(None, _factorized(facts.by_relation @ facts.matrix), 1.0)]
     if not sides or has_learnt_nothing(model):
@@ -179,10 +174,8 @@ def _of_pairs(part: Part | None, rows: np.ndarray, pairs: Pairs) -> np.ndarray:
 def _entity_views(model: Model) -> list[View]:
     facts, views, others = model.facts, [], []
     for part, rows, weight in _relation_sides(model):
-        if isinstance(part, Entities | Bilinear):
-            views.append(View(part.vectors.__getitem__, weight))
-        elif isinstance(part, Pooling) and part.per_slot:
-            views.append(View(partial(_pooled, facts, part), weight))
+        if part and (vectors := part.entity_vectors(facts)):
+            views.append(View(vectors, weight))
         else:
             others.append((weight, rows))
     if others:  # these know pairs only, so an entity is what it does in each slot
@@ -191,12 +184,6 @@ def _entity_views(model: Model) -> list[View]:
         weight = sum(weight for weight, _ in others)
         views.append(View(lambda ids: np.hstack([slot[ids] @ rows for slot in slots]), weight))
     return views
-
-
-def _pooled(facts: Facts, part: Pooling, ids: np.ndarray) -> np.ndarray:
-    entities = np.full((len(ids), facts.arity), EMPTY, np.int32)
-    entities[:, 0] = ids
-    return part.inputs(Pairs.of_entities(facts, entities), 0) @ part.vectors
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

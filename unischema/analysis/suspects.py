@@ -20,13 +20,16 @@ from unischema.facts.table import EMPTY, Facts
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import blocks
+from unischema.model.registry import FOR_GRAPHS
 from unischema.model.settings import Settings
 from unischema.progress import Callback, Progress, ignore, portion
-from unischema.training.plan import obstacle
+from unischema.training.defaults import usable
 from unischema.training.train import train
 
 FOLDS = 5
 LEAST_FACTS = 200
+_QUICK = "PWK"
+"""The default components here: they are fast, and learn no fact by heart."""
 _BACKGROUND = 1000
 """How many pairs show what score is usual for a relation."""
 _MOST_EXAMPLES = 400_000
@@ -76,7 +79,7 @@ def suspects(
 
 
 def _quick(settings: Settings, facts: Facts) -> Settings:
-    suitable = "".join(c for c in "PWK" + "RC" * facts.is_graph if not obstacle(c, facts))
+    suitable = usable(_QUICK + FOR_GRAPHS * facts.is_graph, facts)
     return replace(settings, components=settings.components or suitable, holdout=0.0, repeats=1)
 
 

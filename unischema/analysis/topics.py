@@ -1,6 +1,6 @@
 """The factors of a non-negative model, each read as a topic."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,8 +8,8 @@ import pandas as pd
 from unischema.analysis.catalogue import highest
 from unischema.caching import once_per
 from unischema.errors import UnischemaError
-from unischema.model.components.latent import Latent
 from unischema.model.model import Model
+from unischema.model.registry import component_of
 
 
 class Topic(NamedTuple):
@@ -34,7 +34,7 @@ def topics(model: Model, top: int = 10) -> list[Topic]:
         )
     facts = model.facts
     # Repeats find the same topics in another order, so one fit tells all.
-    part = next(part for part in model.parts if isinstance(part, Latent))
+    part: Any = next(part for part in model.parts if "nmf" in component_of(part).optimizers)
     sizes = part.vectors.sum(axis=0, dtype=float)
     found = []
     for factor in highest(sizes, len(sizes)):

@@ -6,8 +6,8 @@ from unischema.analysis.catalogue import exact_names
 from unischema.facts.extraction.new_text import patterns_of_phrases
 from unischema.facts.labels import label
 from unischema.facts.table import Facts
-from unischema.model.components.words import PatternWords, tokens
 from unischema.model.model import Model
+from unischema.model.registry import components_in
 
 _SUMMARIZED = 5
 
@@ -33,20 +33,18 @@ def summary(model: Model, patterns: pd.Series) -> list[str]:
 def matches(model: Model, typed: pd.Index) -> list[str]:
     """A sentence for each typed pattern, on what the model makes of it."""
     facts, lines = model.facts, []
-    vocabularies = [part.vocabulary for part in model.parts if isinstance(part, PatternWords)]
     for text, name in zip(typed, as_extracted(facts, typed), strict=True):
         (at,) = facts.find_relations([name])
-        words = [t for t in tokens(name) if " " not in t.partition("”")[0]]
-        known = [word for word in words if any(word in some for some in vocabularies)]
+        read_by = [words for part in model.parts if (words := part.known_words(name)) is not None]
         if at >= 0:
             read = "is" if label(name) == text else f"is read as “{label(name)}”, which is"
             pairs = f"{facts.support[at]:,} pair{'s' * (int(facts.support[at]) != 1)}"
             lines.append(f"“{text}” {read} observed for {pairs}.")
-        elif known:
-            lines.append(f"“{text}” is new, and counts through {', '.join(known)}.")
-        elif "M" in model.components():
+        elif any(read_by):
+            lines.append(f"“{text}” is new, and counts through {', '.join(read_by[0])}.")
+        elif any(c.needs_encoder for c in components_in(model.settings.components)):
             lines.append(f"“{text}” is new, and counts through its meaning.")
         else:
-            cause = "knows none of its words" if vocabularies else "does not read words (W)"
+            cause = "knows none of its words" if read_by else "does not read words (W)"
             lines.append(f"“{text}” is new, and the model {cause}, so it tells little or nothing.")
     return lines

@@ -149,7 +149,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
             help=about["help"] + (f" Default {setting.default}." if setting.default else ""),
         )
     lists = {
-        "components": {c.letter: f"{c.name}. {c.sentence}" for c in COMPONENTS.values()},
+        "components": {f"{c.name} ({c.letter})": c.sentence for c in COMPONENTS.values()},
         "optimizers": OPTIMIZERS,
         "presets": {name: preset.sentence for name, preset in PRESETS.items()},
     }

@@ -5,7 +5,8 @@ from typing import Any
 from unischema.lesson.film import Film, Lesson, record
 from unischema.progress import ignore
 from unischema.threads import serial_blas
-from unischema.training.plan import plan, resolve
+from unischema.training.defaults import resolve
+from unischema.training.plan import plan
 
 EPOCHS = 30
 MEMBERS: dict[str, dict[str, Any]] = {

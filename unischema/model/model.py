@@ -15,7 +15,7 @@ from unischema.model.calibration import NO_PATTERNS, Calibration
 from unischema.model.coverage import GROUPS, TEXTLESS, groups_of
 from unischema.model.pairs import Pairs
 from unischema.model.part import Matrix, Part, Questions, blocks, product
-from unischema.model.registry import letter_of
+from unischema.model.registry import component_of
 from unischema.model.settings import Settings
 from unischema.model.validation import Validation
 from unischema.progress import Callback, Progress
@@ -62,7 +62,7 @@ class Model:
     def components(self) -> dict[str, list[Part]]:
         """The parts of each component, by letter."""
         return {
-            letter: [part for part in self.parts if letter_of(part) == letter]
+            letter: [part for part in self.parts if component_of(part).letter == letter]
             for letter in self.settings.components or ""
         }
 

@@ -2,6 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -80,6 +81,18 @@ class Part(ABC):
     def adjustable(self) -> np.ndarray | bool:
         """The columns of `rows` that may differ between relations."""
         return True
+
+    def relation_vectors(self) -> Matrix:
+        """The leading columns of `rows` that place a relation in latent space, without biases."""
+        return self.rows
+
+    def entity_vectors(self, facts: Facts) -> Callable[[np.ndarray], np.ndarray] | None:
+        """From entity ids to their vectors, if it has any."""
+        return None
+
+    def known_words(self, pattern: str) -> list[str] | None:
+        """The words of a new pattern that it has learnt; None if it reads no words."""
+        return None
 
     def grid(self, pairs: Pairs, relations: np.ndarray) -> np.ndarray:
         """(relations, pairs) scores."""

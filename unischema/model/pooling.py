@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from unischema.facts.table import Facts, argument_columns, ones_at
+from unischema.facts.table import EMPTY, Facts, argument_columns, ones_at
 from unischema.model.pairs import Pairs
 from unischema.model.part import Part, Reason
 from unischema.model.settings import Settings
@@ -35,11 +35,11 @@ class Pooling(Part):
     """
     by_name: ClassVar[bool] = True
     """Whether `prepare` reads names alone, so that it may see the facts that are held out."""
+    interacts: ClassVar[bool] = False
+    """Whether its inputs also interact with each other, as in a factorization machine."""
     dim: ClassVar[int] = 32
     epochs: ClassVar[int] = 3
     """What a table of the paper's size needs. A small one gets more, and a huge one fewer."""
-    weight: ClassVar[float] = 0.12
-    """Its weight among other components, until held-out facts say better."""
 
     @classmethod
     def prepare(cls, facts: Facts, settings: Settings, watch: Callback) -> dict[str, Any]:
@@ -64,6 +64,14 @@ class Pooling(Part):
 
     def features(self, pairs: Pairs) -> np.ndarray:
         return np.hstack([self.inputs(pairs, i) @ self.vectors for i in self.slots(pairs.facts)])
+
+    def entity_vectors(self, facts: Facts) -> Callable[[np.ndarray], np.ndarray] | None:
+        def pooled(ids: np.ndarray) -> np.ndarray:
+            entities = np.full((len(ids), facts.arity), EMPTY, np.int32)
+            entities[:, 0] = ids
+            return self.inputs(Pairs.of_entities(facts, entities), 0) @ self.vectors
+
+        return pooled if self.per_slot else None
 
     def reasons(self, pair: Pairs, relation: int) -> list[Reason]:
         reasons, slots = [], self.slots(pair.facts)

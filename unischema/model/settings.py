@@ -4,10 +4,17 @@ import math
 import numbers
 import re
 from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
 from typing import Any
 
 from unischema.errors import UnischemaError
-from unischema.model.registry import COMPONENTS
+from unischema.model.registry import (
+    COMPONENTS,
+    FOR_TEXT,
+    Component,
+    components_in,
+    letters_of,
+)
 
 OPTIMIZERS = {
     "bpr": "Bayesian Personalized Ranking, as in the paper",
@@ -16,6 +23,13 @@ OPTIMIZERS = {
     "logistic": "Pointwise logistic loss with sampled negatives",
     "nmf": "Non-negative factors for F, which read as topics",
 }
+_OTHER_METHODS = {
+    **dict.fromkeys(("mf", "pmf", "svd"), "the component 'latent'"),
+    **dict.fromkeys(("wmf", "wrmf"), "the optimizer 'als'"),
+    "bprmf": "the optimizer 'bpr'",
+    "fm": "the component 'machine'",
+}
+"""What the literature's abbreviations are called here."""
 MACHINE_FEATURES = ("pair", "entities", "patterns", "context")
 
 
@@ -27,12 +41,15 @@ def _setting(default: Any, title: str, help: str, kind: type, **limits: Any) -> 
 class Settings:
     """`None` means: choose what suits the data.
 
-    >>> Settings(components="fn").components
+    >>> Settings(components="latent, neighbourhood").components
     'NF'
     """
 
     components: str | None = _setting(
-        None, "Components", "The components to add up, by letter (NFE) or name (complex).", str
+        None,
+        "Components",
+        "What to add up, by name (neighbourhood,latent) or letter (NF).",
+        str,
     )
     optimizer: str | None = _setting(
         None, "Optimizer", "How N, F and E are fitted.", str, choices=tuple(OPTIMIZERS)
@@ -124,17 +141,20 @@ class Settings:
                 f"The machine has no features {self.machine_features!r}. "
                 f"Choose among {','.join(MACHINE_FEATURES)}."
             )
-        if self.dim == 0 and self.components != "Q":
+        chosen = components_in(self.components)
+        if self.dim == 0 and max((c.least_dim for c in chosen), default=1):
             raise UnischemaError(
                 "Only the factorization machine alone works without vectors. Set dim to 1 or more."
             )
-        if self.components and self.optimizer:
-            fitted = "NFE" if self.optimizer in ("bpr", "logistic") else "F"
-            if not set(fitted) & set(self.components):
-                raise UnischemaError(
-                    f"The optimizer {self.optimizer} fits {' or '.join(fitted)}, and the "
-                    f"components are {self.components}. Add one, or leave the optimizer unset."
-                )
+        fitted = [c for c in COMPONENTS.values() if self.optimizer in c.optimizers]
+        if chosen and fitted and set(fitted).isdisjoint(chosen):
+            raise UnischemaError(
+                f"The optimizer {self.optimizer} fits {' or '.join(letters_of(fitted))}, and the "
+                f"components are {self.components}. Add one, or leave the optimizer unset."
+            )
+
+    def values_of(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names}
 
 
 def _checked(setting: Any, value: Any) -> Any:
@@ -156,13 +176,27 @@ def _checked(setting: Any, value: Any) -> Any:
 
 def _letters(text: str) -> str:
     """Components given by letter or by name, as letters in the registry's order."""
-    named = {c.name.upper(): c.letter for c in COMPONENTS.values()}
-    items = [item.strip() for item in re.split("[,+]", text.upper())]
-    chosen = {letter for item in items for letter in named.get(item, item.replace(" ", ""))}
-    if not chosen or not chosen <= set(COMPONENTS):
-        known = ", ".join(f"{c.letter} ({c.name})" for c in COMPONENTS.values())
-        raise UnischemaError(f"The components {text!r} are not known. Choose among {known}.")
-    return "".join(letter for letter in COMPONENTS if letter in chosen)
+    items = [item.strip() for item in re.split("[,+]", text) if item.strip()]
+    return letters_of([c for item in items or [""] for c in _components(item)])
+
+
+def _components(item: str) -> list[Component]:
+    named = {name.lower(): c for c in COMPONENTS.values() for name in (c.name, c.title)}
+    if (word := item.lower()) in named:
+        return [named[word]]
+    letters = item.upper().replace(" ", "")
+    found = [COMPONENTS[letter] for letter in set(letters) & COMPONENTS.keys()]
+    if found and item == letters_of(found):  # as the product itself writes them
+        return found
+    # Words such as `bpr` and `nmf` happen to be made of components' letters.
+    meant = {name: f"the preset {name!r}" for name in PRESETS}
+    meant |= {name: f"the optimizer {name!r}" for name in OPTIMIZERS} | _OTHER_METHODS
+    if word not in meant and 0 < len(found) == len(letters):
+        return found
+    meant |= {name: f"the component {c.name!r}" for name, c in named.items()}
+    guess = "".join(f" Did you mean {meant[near]}?" for near in get_close_matches(word, meant, 1))
+    known = ", ".join(f"{c.name} ({c.letter})" for c in COMPONENTS.values())
+    raise UnischemaError(f"The component {item!r} is not known.{guess} Choose among {known}.")
 
 
 @dataclass(frozen=True)
@@ -187,7 +221,7 @@ PRESETS = {
     "pretrained": Preset(
         "Pretrained",
         "The recommended model, plus the meaning of names. Downloads 90 MB once.",
-        Settings(components="FPWSKRM"),
+        Settings(components=f"{FOR_TEXT}M"),
     ),
     "topics": Preset(
         "Topics",

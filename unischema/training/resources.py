@@ -9,7 +9,7 @@ import psutil
 
 from unischema.errors import UnischemaError
 from unischema.threads import serial_blas
-from unischema.training.plan import Fit
+from unischema.training.optimizers.learner import Fit
 
 _OWN_GROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _REMEDY = "Use fewer dimensions or components, or drop rare patterns."

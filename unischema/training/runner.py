@@ -15,8 +15,7 @@ from unischema.model.part import Part
 from unischema.model.settings import Settings
 from unischema.model.validation import ALL, mean_ap
 from unischema.progress import Callback, Progress
-from unischema.training.optimizers.learner import Learner
-from unischema.training.plan import Fit
+from unischema.training.optimizers.learner import Fit, Learner
 from unischema.training.validation.split import HoldOut, PairQueries, Scores
 
 _CHECKS, _POINTS = 12, 100

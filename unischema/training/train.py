@@ -11,8 +11,9 @@ from unischema.model.model import Model
 from unischema.model.part import Part
 from unischema.model.settings import Settings
 from unischema.progress import Callback, Progress, ignore, portion, watching
+from unischema.training.defaults import resolve
 from unischema.training.feedback.adaptation import adapt, decided, with_judgments
-from unischema.training.plan import plan, resolve
+from unischema.training.plan import plan
 from unischema.training.resources import resources_for
 from unischema.training.runner import Outcome, run_fits
 from unischema.training.validation.probabilities import with_covered_biases

@@ -12,15 +12,25 @@ import pandas as pd
 from unischema.errors import UnischemaError
 from unischema.facts.reading import Source, as_facts
 from unischema.facts.table import Facts
+from unischema.model.registry import components_in
 from unischema.model.settings import Settings
 from unischema.model.validation import ALL, mean_ap
 from unischema.progress import Callback, Progress, ignore, portion
-from unischema.training.optimizers.bpr import step_for
-from unischema.training.plan import graph_letters, plan, resolve
+from unischema.training.defaults import graph_letters, resolve
+from unischema.training.plan import plan
 from unischema.training.resources import resources_for
 from unischema.training.runner import Outcome, run_fits
 from unischema.training.validation.split import EntityQueries, HoldOut, PairQueries, hold_out
 from unischema.training.validation.validate import blend
+
+_FACTORS = {
+    "shrinkage": 2.0,
+    "confidence": 3.0,
+    "step_size": 2.0,
+    "penalty": 2.0,
+    "link_penalty": 3.0,
+}
+"""What a search multiplies or divides each setting by, in the order in which it tries them."""
 
 
 def ablation(
@@ -130,28 +140,16 @@ def search(
 
 
 def _neighbours(settings: Settings, facts: Facts) -> list[tuple[str, Settings]]:
-    letters, factors = set(settings.components or ""), {}
-    stochastic = set("NE" if settings.optimizer in ("als", "nmf") else "NFE")
-    if letters - stochastic or settings.optimizer == "bpr+als":
-        factors["shrinkage"] = 2.0
-    if "als" in (settings.optimizer or ""):
-        factors["confidence"] = 3.0
-    if letters & stochastic:
-        factors |= {"step_size": 2.0} | ({"penalty": 2.0} if letters & stochastic - {"N"} else {})
-    if "N" in letters:
-        factors["link_penalty"] = 3.0
-    usual_step = step_for(facts, settings.components or "")
-    values = vars(settings) | {"step_size": settings.step_size or usual_step}
+    values = {name: value for fit in plan(settings, facts) for name, value in fit.tunable.items()}
     changes: list[tuple[str, Any]] = [
-        (name, values[name] * factor**direction)
+        (name, value * factor**direction)
         for direction in (-1, 1)
-        for name, factor in factors.items()
+        for name, factor in _FACTORS.items()
+        if (value := values.get(name)) is not None
     ]
-    if settings.dim != 0 and letters - set("NL"):
-        changes[1:1] = [
-            ("dim", dim)
-            for dim in ((settings.dim * 2, settings.dim // 2) if settings.dim else (128, 32))
-        ]
+    if "dim" in values and settings.dim != 0:
+        dims = (settings.dim * 2, settings.dim // 2) if settings.dim else (128, 32)
+        changes[1:1] = [("dim", dim) for dim in dims]
     changes.append(("repeats", (settings.repeats or 1) + 1))
     found = []
     for name, value in changes:
@@ -171,10 +169,8 @@ def _held_out(facts: Facts, settings: Settings | None) -> tuple[Settings, HoldOu
 
 
 def _with_components(settings: Settings, letters: str, seed: int) -> Settings:
-    optimizer = settings.optimizer
-    if "F" not in letters and optimizer != "logistic":
-        optimizer = "bpr"
-    optimizer = optimizer if set(letters) & set("NFE") else None
+    possible = [name for c in components_in(letters) for name in c.optimizers]
+    optimizer = settings.optimizer if settings.optimizer in possible else next(iter(possible), None)
     return replace(settings, components=letters, optimizer=optimizer, seed=seed % 2**32)
 
 

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+from unischema.model.registry import COMPONENTS
+
 if TYPE_CHECKING:
     from pandas import DataFrame
     from plotly.graph_objects import Figure
@@ -25,22 +27,6 @@ CHANCE = {"dash": "dot", "color": NEUTRAL, "width": 1.5}
 KINDS = {"kb": KB, "text": TEXT}
 KIND_NAMES = {"kb": "KB relation", "text": "Text pattern"}
 LABELS = {"true": TRUE, "false": FALSE, "unsure": UNSURE, "unjudged": UNJUDGED}
-COMPONENTS = {
-    "N": "#CC79A7",
-    "F": "#7A68D6",
-    "E": "#8FA31E",
-    "P": "#1FA8B8",
-    "W": "#C9A227",
-    "S": "#E0607E",
-    "K": "#3C9A5F",
-    "R": "#A9744F",
-    "M": "#6C8EAD",
-    "D": "#E8845A",
-    "C": "#56A0E9",
-    "B": "#A855B5",
-    "Q": "#5FB49C",
-    "L": "#9A8F7A",
-}
 SERIES = (KB, TEXT, TRUE, "#CC79A7", ACCENT, FALSE, "#8FA31E", "#56B4E9", "#A9744F", NEUTRAL)
 """For categories that have no colour of their own, such as runs or topics."""
 
@@ -49,7 +35,7 @@ _ROW_HEIGHT = 33
 
 def component(name: str) -> str:
     """The colour of a component's letter, or of a fit such as `F by ALS` or `NFE`."""
-    return COMPONENTS.get(name[:1], NEUTRAL)
+    return COMPONENTS[name[0]].colour if name[:1] in COMPONENTS else NEUTRAL
 
 
 def swatch(colour: str) -> str:

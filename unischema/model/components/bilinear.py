@@ -5,6 +5,7 @@ leaves one of them out; they answer questions, and they are also all the gradien
 """
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -23,6 +24,7 @@ class Bilinear(Part):
     """(entities, dim) e."""
 
     dim: ClassVar[int] = 512
+    floats_per_number: ClassVar[int] = 1
 
     @staticmethod
     @abstractmethod
@@ -47,6 +49,9 @@ class Bilinear(Part):
     def features(self, pairs: Pairs) -> np.ndarray:
         return self.for_relation(*(rows_of(self.vectors, ids) for ids in pairs.entities.T[:2]))
 
+    def entity_vectors(self, facts: Facts) -> Callable[[np.ndarray], np.ndarray]:
+        return self.vectors.__getitem__
+
     def reasons(self, pair: Pairs, relation: int) -> list[Reason]:
         score = float(self.features(pair)[0] @ self.rows[relation])
         return [Reason("the two entities' vectors, through the relation", score)]
@@ -64,7 +69,9 @@ class DistMult(Bilinear):
 
 
 class ComplEx(Bilinear):
-    """W_r is diagonal and complex (Trouillon et al. 2016). Two floats make one complex number."""
+    """W_r is diagonal and complex (Trouillon et al. 2016)."""
+
+    floats_per_number: ClassVar[int] = 2
 
     @staticmethod
     def for_relation(subjects: np.ndarray, objects: np.ndarray) -> np.ndarray:

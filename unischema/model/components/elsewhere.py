@@ -22,7 +22,6 @@ MOST_ROLES = 16
 @dataclass(frozen=True, eq=False)
 class Elsewhere(Pooling):
     per_slot: ClassVar[bool] = True
-    weight: ClassVar[float] = 0.15
 
     def inputs(self, pairs: Pairs, slot: int) -> sparse.csr_array:
         facts, ids = pairs.facts, pairs.entities[:, slot]

@@ -37,9 +37,9 @@ class Machine(Pooling):
 
     exact: ClassVar[bool] = False
     by_name: ClassVar[bool] = False
+    interacts: ClassVar[bool] = True
     dim: ClassVar[int] = 64
     epochs: ClassVar[int] = 6
-    weight: ClassVar[float] = 0.3
 
     @classmethod
     def prepare(cls, facts: Facts, settings: Settings, watch: Callback) -> dict[str, Any]:
@@ -78,6 +78,9 @@ class Machine(Pooling):
         own = np.bincount(inputs.tocoo().row, squares, len(pairs))
         sums[:, -1] += (np.einsum("ij,ij->i", sums[:, :-1], sums[:, :-1]) - own) / 2
         return np.hstack([sums, np.ones((len(pairs), 1), np.float32)])
+
+    def relation_vectors(self) -> np.ndarray:
+        return self.rows[:, :-2]
 
     def adjustable(self) -> np.ndarray:
         return np.arange(self.rows.shape[1]) != self.rows.shape[1] - 2

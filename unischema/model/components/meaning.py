@@ -76,7 +76,6 @@ class NameMeaning(Meaning):
 class PatternMeaning(Meaning):
     variant: ClassVar[str] = "of patterns"
     per_pattern: ClassVar[bool] = True
-    weight: ClassVar[float] = 0.4
 
     @staticmethod
     def texts(facts: Facts) -> list[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from scipy import sparse
 
 from unischema.facts.labels import label
@@ -20,6 +21,11 @@ class Neighbourhood(Part):
         links = (facts.by_relation @ facts.matrix).tocoo()
         row, column = (ids[links.row != links.col] for ids in links.coords)
         return sparse.csr_array((0 * links.data[: len(row)], (row, column)), shape=links.shape)
+
+    @staticmethod
+    def most_links(facts: Facts) -> float:
+        shared = float((np.diff(facts.matrix.indptr).astype(float) ** 2).sum())
+        return min(shared, len(facts.relations) ** 2)
 
     def features(self, pairs: Pairs) -> sparse.csr_array:
         return pairs.known

@@ -18,7 +18,6 @@ from unischema.model.pooling import Pooling, unit_rows
 @dataclass(frozen=True, eq=False)
 class PooledRelations(Pooling):
     per_pattern: ClassVar[bool] = True
-    weight: ClassVar[float] = 0.06
 
     def inputs(self, pairs: Pairs, slot: int) -> sparse.csr_array:
         return unit_rows(pairs.predictors)

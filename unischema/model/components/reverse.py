@@ -1,7 +1,6 @@
 """R: θ(r, (s, o)) = a_r · Σ u[r′] / √n over the n relations r′ observed for (o, s)."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -14,8 +13,6 @@ from unischema.model.pooling import Pooling, unit_rows
 
 @dataclass(frozen=True, eq=False)
 class Reversed(Pooling):
-    weight: ClassVar[float] = 0.1
-
     def inputs(self, pairs: Pairs, slot: int) -> sparse.csr_array:
         return unit_rows(rows_of(pairs.facts.matrix, pairs.reverse_rows))
 

@@ -26,7 +26,6 @@ class Spelling(Pooling):
     per_slot: ClassVar[bool] = True
     dim: ClassVar[int] = 96
     epochs: ClassVar[int] = 4
-    weight: ClassVar[float] = 0.15
 
     @classmethod
     def prepare(cls, facts: Facts, settings: Settings, watch: Callback) -> dict[str, Any]:

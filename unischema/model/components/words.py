@@ -38,6 +38,10 @@ class PatternWords(Pooling):
         counts.data **= 0.5
         return unit_rows(counts)
 
+    def known_words(self, pattern: str) -> list[str]:
+        single = (token for token in tokens(pattern) if " " not in token.partition("”")[0])
+        return [word for word in single if word in self.vocabulary]
+
     def describe(self, facts: Facts, inputs: np.ndarray) -> list[str]:
         return self.vocabulary[inputs].tolist()
 

@@ -6,20 +6,58 @@ AdaGrad's.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from unischema.facts.table import EMPTY, Facts
 from unischema.model.components.bilinear import Bilinear
 from unischema.model.part import Part, blocks
+from unischema.model.registry import Component
 from unischema.model.settings import Settings
+from unischema.training.defaults import graph_letters
 from unischema.training.optimizers.kernels import f32, kernel
-from unischema.training.optimizers.learner import Learner, random_vectors
+from unischema.training.optimizers.learner import Fit, Learner, random_vectors
 
 _BATCH, _NEGATIVES, _STEP, _PENALTY = 512, 128, 0.2, 0.06
 _RELATION_QUESTION = 0.25
 """The weight of asking for the relation, beside 1 for each entity."""
 _STEPS_WANTED, _LEAST_EPOCHS, _MOST_EPOCHS = 700_000, 12, 80
+
+
+_LEAST_EFFORT, _WEIGHTS_BESIDE_TEXT = 0.25, (0.1, 0.3)
+"""For a graph beside much text. A sparse graph gains little from more."""
+
+
+def fits(components: list[Component], settings: Settings, facts: Facts, seed: int) -> list[Fit]:
+    return [_fit(component, settings, facts, seed) for component in components]
+
+
+def _fit(component: Component, settings: Settings, facts: Facts, seed: int) -> Fit:
+    # Where other components read the text, this one learns from the KB alone, with an effort and
+    # a weight that grow with the share of the facts that need it.
+    (kind,), (weight,) = component.part_classes(), component.weights.values()
+    is_beside_text = graph_letters(settings, facts) not in ("", settings.components)
+    if is_beside_text:
+        weight *= float(np.interp(facts.graph_share, (0, 1), _WEIGHTS_BESIDE_TEXT))
+    relations = np.flatnonzero(facts.is_kb | (not is_beside_text))
+    effort = max(_LEAST_EFFORT, facts.graph_share**2) if is_beside_text else 1.0
+    size, n = facts.support[relations].sum(), len(facts.entities)
+    most = min(kind.dim, int(Bilinear.dim * effort))
+    dim = settings.dim or min(most, 128 if n > 100_000 else 32 * int(np.sqrt(n) / 2.8 + 1))
+    dim += -dim % kind.floats_per_number
+    width = kind.for_relation(*np.zeros((2, 1, dim), np.float32)).shape[1]
+    epochs = settings.epochs or epochs_for(size / effort)
+    settings = replace(settings, epochs=epochs)  # the same schedule with facts hidden
+    return Fit(
+        component.letter,
+        seed,
+        weight,
+        cost=epochs * width / 30 * size / len(facts),
+        memory=8.0 * (n * dim + (len(facts.relations) + 5_000) * width) + 50 * len(facts),
+        start=lambda training, _: BilinearLearner(training, settings, kind, dim, relations, seed),
+        tunable=settings.values_of("shrinkage", "dim"),
+    )
 
 
 def epochs_for(facts: float) -> int:

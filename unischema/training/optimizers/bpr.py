@@ -48,6 +48,16 @@ def partitions_for(facts: Facts, letters: str, threads: int) -> int:
     return max(1, min(threads, most, _MOST_ENTITY_COPIES if "E" in letters else threads))
 
 
+def memory_for(facts: Facts, letters: str, dim: int, threads: int) -> float:
+    """Roughly the bytes that training takes."""
+    vectors = sum(facts.matrix.shape) if "F" in letters else 0
+    if "E" in letters:
+        copies = partitions_for(facts, letters, threads) + 1
+        vectors += len(facts.entities) * copies + len(facts.relations) * facts.arity
+    links = Neighbourhood.most_links(facts) if "N" in letters else 0
+    return 40.0 * (len(facts) + links) + 4.0 * dim * vectors
+
+
 class Bpr(Learner):
     def __init__(self, facts: Facts, settings: Settings, letters: str, dim: int, seed: int) -> None:
         self.settings, self.letters, self.dim = settings, letters, dim

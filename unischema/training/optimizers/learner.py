@@ -1,11 +1,18 @@
-"""What the training loop asks of an optimizer."""
+"""What the training loop asks of an optimizer.
+
+A component's registry entry names its trainer: a module of this package with the function
+`fits(components, settings, facts, seed) -> list[Fit]`.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from unischema.facts.table import Facts
 from unischema.model.part import Part
+from unischema.progress import Callback
 
 
 class Learner(ABC):
@@ -25,6 +32,26 @@ class Learner(ABC):
     def has_diverged(self, loss: float) -> bool:
         """Whether a last loss, though finite, shows that nothing was learnt."""
         return False
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One learner's job. Fits with one name differ in their seed, and are averaged."""
+
+    name: str
+    """The letters of its components, then any words that tell it from their other fits."""
+    seed: int
+    weight: float
+    """Its default weight in the sum."""
+    cost: float
+    """Roughly the microseconds that it takes for each fact."""
+    memory: float
+    """Roughly the bytes that it needs."""
+    start: Callable[[Facts, Callback], Learner]
+    tunable: dict[str, float | None] = field(default_factory=dict)
+    """The settings that affect it, with their values, for a search to vary."""
+    in_graph: bool = False
+    """Whether it also scores the KB facts of pairs without text."""
 
 
 def random_vectors(random: np.random.Generator, shape: tuple[int, ...], size: float) -> np.ndarray:

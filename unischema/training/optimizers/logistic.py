@@ -11,11 +11,28 @@ from unischema.facts.table import Facts
 from unischema.model.components.distant import Distant
 from unischema.model.pairs import Pairs
 from unischema.model.part import Part
+from unischema.model.registry import Component
 from unischema.model.settings import Settings
-from unischema.training.optimizers.learner import Learner
+from unischema.training.optimizers.learner import Fit, Learner
 
 _NEGLIGIBLE = 0.01
+"""Smaller weights move no ranking, and are dropped to keep the rows sparse."""
 _MOST_NEGATIVES = 100_000
+"""Pairs without the relation are sampled down to this many, which bounds the time."""
+
+
+def fits(components: list[Component], settings: Settings, facts: Facts, seed: int) -> list[Fit]:
+    (component,) = components
+    fit = Fit(
+        component.letter,
+        seed,
+        component.weights[Distant.__name__],
+        cost=facts.is_kb.sum() / 2,
+        memory=50 * len(facts),
+        start=lambda training, _: LogisticRegressions(training, settings, seed),
+        tunable=settings.values_of("shrinkage"),
+    )
+    return [fit]
 
 
 class LogisticRegressions(Learner):

@@ -1,19 +1,23 @@
 """The optimizer of pooled components and of the factorization machine."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from unischema.facts.table import Facts, ones_at
-from unischema.model.components.machine import Machine
+from unischema.model.components.words import pattern_words
 from unischema.model.pairs import Pairs
 from unischema.model.part import Part
 from unischema.model.pooling import Pooling, unit_rows
+from unischema.model.registry import Component
 from unischema.model.settings import Settings
+from unischema.progress import Callback
 from unischema.training.optimizers.kernels import f32
-from unischema.training.optimizers.learner import Learner, random_vectors
+from unischema.training.optimizers.learner import Fit, Learner, random_vectors
 from unischema.training.optimizers.softmax_kernel import Side, run_batches
 
 _BATCH, _STEP, _RELATION_PENALTY = 128, 0.15, 0.01
@@ -25,6 +29,45 @@ _PATTERNS_PER_FACT = 4
 
 Examples = tuple[sparse.csr_array, np.ndarray, np.ndarray]
 """Inputs, with the relation (and slot) that each row of them holds for, and its offset."""
+
+
+def fits(components: list[Component], settings: Settings, facts: Facts, seed: int) -> list[Fit]:
+    words = cache(lambda: pattern_words(facts)[1])
+    return [
+        _fit(component, kind, settings, facts, words, seed)
+        for component in components
+        for kind in component.part_classes()
+    ]
+
+
+def _fit(
+    component: Component,
+    kind: type[Pooling],
+    settings: Settings,
+    facts: Facts,
+    words: Callable[[], sparse.csr_array],
+    seed: int,
+) -> Fit:
+    prepared: dict[str, Any] = {}
+    epochs = settings.epochs or epochs_for(facts, kind)
+    settings = replace(settings, epochs=epochs)  # the same schedule with facts hidden
+
+    def start(training: Facts, watch: Callback) -> Learner:
+        if not (prepared and kind.by_name):  # hiding facts leaves the names as they are
+            prepared.update(kind.prepare(training, settings, watch), rows=None, vectors=None)
+        return Softmax(training, settings, kind(**prepared), words(), seed)
+
+    slots, dim = facts.arity if kind.per_slot else 1, settings.dim or kind.dim
+    inputs = 12 * slots * len(facts.relations) + kind.most_inputs(facts)
+    return Fit(
+        f"{component.letter} {kind.variant}".strip(),
+        seed,
+        component.weights[kind.__name__],
+        cost=epochs * slots * (0.5 + dim / 100),
+        memory=4.0 * dim * inputs + 30 * len(facts),
+        start=start,
+        tunable=settings.values_of("shrinkage", "dim"),
+    )
 
 
 def epochs_for(facts: Facts, kind: type[Pooling]) -> int:
@@ -41,7 +84,7 @@ class Softmax(Learner):
         self.facts, self.blank, self.shrinkage = facts, blank, settings.shrinkage
         self.epochs = settings.epochs or epochs_for(facts, type(blank))
         self.random = random = np.random.default_rng(seed)
-        self.machine = isinstance(blank, Machine)
+        self.machine = blank.interacts
         self.slots = blank.slots(facts)
         dim = (blank.dim if settings.dim is None else settings.dim) + self.machine
 
@@ -91,7 +134,7 @@ class Softmax(Learner):
         if not self.machine:
             return 1
         weight = (inputs.data**2).sum() / max(inputs.shape[0], 1)
-        return max(1, weight * (self.vectors.shape[1] / Machine.dim) ** 0.5)
+        return max(1, weight * (self.vectors.shape[1] / self.blank.dim) ** 0.5)
 
     def _side(
         self,

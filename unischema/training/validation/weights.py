@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
+from unischema.model.validation import LEAST_FACTS
 from unischema.training.validation.sampling import sample_cells
 from unischema.training.validation.split import Scores
 
@@ -33,6 +34,8 @@ def fit_weights(scores: list[Scores], defaults: np.ndarray) -> np.ndarray:
     if len(scores) == 1:
         return np.ones(1)
     cells = sample_cells(weighted_sum(scores, defaults))
+    if cells.true.sum() < LEAST_FACTS:  # their common scale, which has no prior, would be noise
+        return defaults
     x = np.column_stack([cells.of(some) for some in scores]) * defaults
     _, starts, query = np.unique(cells.query, return_index=True, return_inverse=True)
     # Each of a query's n facts counts 1/√n, between MAP and weighted MAP.

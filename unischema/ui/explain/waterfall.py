@@ -46,7 +46,7 @@ def _components(terms: pd.DataFrame) -> list[Step]:
             for reason, size in zip(main["reason"], main["contribution"], strict=True)
         ]
         about = COMPONENTS.get(str(letter))
-        name = f"{about.name} ({about.letter})" if about else "What the KB's silence tells"
+        name = f"{about.title} ({about.letter})" if about else "What the KB's silence tells"
         total = float(some["contribution"].sum())
         steps.append((name, total, theme.component(str(letter)), "\n".join(lines)))
     return steps

@@ -97,7 +97,7 @@ def _component(draft: Draft, letters: str, component: Component) -> None:
 
     _bound(
         st.checkbox,
-        f"**{component.name} ({letter})**",
+        f"**{component.title} ({letter})**",
         letter in letters,
         toggle,
         key=f"component {letter}",

@@ -18,7 +18,7 @@ def fit_title(name: str) -> str:
     ('Latent features (F) by ALS', 'NFE')
     """
     if name[:1] in COMPONENTS and not name[1:2].isalpha():
-        return f"{COMPONENTS[name[0]].name} ({name[0]}){name[1:]}"
+        return f"{COMPONENTS[name[0]].title} ({name[0]}){name[1:]}"
     return name
 
 

@@ -10,7 +10,7 @@ from unischema.errors import UnischemaError
 from unischema.facts.table import Facts
 from unischema.model import encoder
 from unischema.model.settings import OPTIMIZERS, PRESETS, Settings, settings_for
-from unischema.training import plan
+from unischema.training import defaults
 from unischema.ui import session
 
 ABOUT = {setting.name: setting.metadata for setting in fields(Settings)}
@@ -40,7 +40,7 @@ class Draft:
         if self["components"] == "":
             raise UnischemaError("A model needs a component. Tick at least one.")
         settings = Settings(**self.values)
-        plan.resolve(settings, self.facts)
+        defaults.resolve(settings, self.facts)
         session.check_allowed(settings)
         if PRETRAINED in self.letters and (why := self.obstacle(PRETRAINED)):
             raise UnischemaError(why)
@@ -51,7 +51,7 @@ class Draft:
         """The components, which are chosen to suit the facts if the user has not."""
         if self["components"] is not None:
             return self["components"]
-        return plan.resolve(Settings(optimizer=self["optimizer"]), self.facts).components or ""
+        return defaults.resolve(Settings(optimizer=self["optimizer"]), self.facts).components or ""
 
     @property
     def preset(self) -> str | None:
@@ -72,7 +72,7 @@ class Draft:
             return "Meaning (M) needs the pretrained extra, which is not installed."
         if letter == PRETRAINED and session.is_shared() and not encoder.is_ready():
             return "Meaning (M) needs a pretrained model, which this server does not have."
-        return plan.obstacle(letter, self.facts)
+        return defaults.obstacle(letter, self.facts)
 
     def change(self, **changes: Any) -> None:
         values = DEFAULTS | self.values | changes
