@@ -1,10 +1,11 @@
 """Sentence vectors from all-MiniLM-L6-v2, through ONNX Runtime. Needs the `pretrained` extra."""
 
+import hashlib
 import io
 import os
-import sqlite3
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,16 +13,28 @@ from typing import Any
 
 import numpy as np
 import platformdirs
+from cachetools import LRUCache
 from tqdm import tqdm
 
 from unischema.errors import Cancelled, UnischemaError
 from unischema.progress import Callback, Progress, ignore
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+"""The commit that is downloaded, so that a change on the hub cannot change anyone's scores."""
 FOLDER_VARIABLE = "UNISCHEMA_ENCODER"
 """Names a folder with `tokenizer.json` and `model.onnx` (or `onnx/model.onnx`) to use instead."""
 WIDTH = 384
-_MOST_TOKENS, _BATCH = 64, 64
+_REVISION_DIGEST = "07631b8d19978d1b062b56337cf595bef98ec4aff61591da1c0a3d182954b587"
+"""The `_digest` of that commit's files, by which a copy in a folder is recognized."""
+_MOST_TOKENS = 64
+"""Names and patterns are far shorter. The cut bounds the time that a stray paragraph takes."""
+_BATCH = 64
+
+_VECTORS: LRUCache[bytes, bytes] = LRUCache(100_000)
+"""Vectors by a hash of their text, in about 100 MB. None goes to disk, where it would outlast the
+data set that it came from."""
+_LOCK = threading.Lock()
 
 
 def is_installed() -> bool:
@@ -37,7 +50,8 @@ def is_ready() -> bool:
 
 
 def files(*, download: bool = False, watch: Callback = ignore) -> tuple[Path, Path]:
-    """The tokenizer and the network. The network is contacted only if `download` is set."""
+    """The tokenizer and the network. The hub is contacted only if `download` is set."""
+    _remove_old_cache()
     if not is_installed():
         raise UnischemaError(
             "Pretrained vectors need an extra that is not installed. "
@@ -54,31 +68,57 @@ def files(*, download: bool = False, watch: Callback = ignore) -> tuple[Path, Pa
     return _fetch("tokenizer.json", download, watch), _fetch("onnx/model.onnx", download, watch)
 
 
+def revision() -> str:
+    """Which encoder is in use: the pinned commit, or a hash of the files of any other."""
+    if os.environ.get(FOLDER_VARIABLE) and (digest := _digest(*files())) != _REVISION_DIGEST:
+        return f"sha256:{digest}"
+    return f"{REPOSITORY}@{REVISION}"
+
+
+def check_revision(recorded: str) -> None:
+    """Refuse another encoder than the one that a model was trained with, if it recorded one."""
+    if recorded and recorded != revision():
+        raise UnischemaError(
+            f"This model was trained with the pretrained encoder {recorded}, and this machine has "
+            f"another. Name that one's folder in {FOLDER_VARIABLE}, or train again."
+        )
+
+
 def encode(texts: Sequence[str], *, download: bool = False, watch: Callback = ignore) -> np.ndarray:
-    """(texts, WIDTH) unit vectors. Each text is encoded once and then read from a cache."""
+    """(texts, WIDTH) unit vectors. Those of recent texts are remembered until the program ends."""
     tokenizer, network = files(download=download, watch=watch)
-    vectors = np.empty((len(texts), WIDTH), np.float16)
-    folder = platformdirs.user_cache_path("unischema", ensure_exists=True)
-    # The size tells one network from another without reading it.
-    path = folder / f"vectors-{network.stat().st_size}.sqlite"
-    with closing(sqlite3.connect(path, timeout=60)) as store:
-        store.execute("CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, vector BLOB)")
-        missing = []
-        for i, text in enumerate(texts):
-            if row := store.execute("SELECT vector FROM vectors WHERE text = ?", [text]).fetchone():
-                vectors[i] = np.frombuffer(row[0], np.float16)
+    keys = [
+        hashlib.sha256(f"{network}\0{text}".encode(errors="replace")).digest() for text in texts
+    ]
+    vectors, missing = np.empty((len(texts), WIDTH), np.float16), []
+    with _LOCK:
+        for i, key in enumerate(keys):
+            if known := _VECTORS.get(key):
+                vectors[i] = np.frombuffer(known, np.float16)
             else:
                 missing.append(i)
-        done = 0
-        for batch, found in _run(tokenizer, network, [texts[i] for i in missing]):
-            ids = [missing[i] for i in batch]
-            vectors[ids] = found
-            with store:
-                rows = [(texts[i], vectors[i].tobytes()) for i in ids]
-                store.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
-            done += len(ids)
-            watch(Progress("Reading names with the pretrained model", done / len(missing)))
+    done = 0
+    for batch, found in _run(tokenizer, network, [texts[i] for i in missing]):
+        ids = [missing[i] for i in batch]
+        vectors[ids] = found
+        with _LOCK:
+            _VECTORS.update((keys[i], vectors[i].tobytes()) for i in ids)
+        done += len(ids)
+        watch(Progress("Reading names with the pretrained model", done / len(missing)))
     return vectors.astype(np.float32)
+
+
+@cache
+def _digest(tokenizer: Path, network: Path) -> str:
+    return hashlib.sha256(tokenizer.read_bytes() + network.read_bytes()).hexdigest()
+
+
+@cache
+def _remove_old_cache() -> None:
+    """Release 0.1.0 kept every text that it encoded in these files."""
+    for path in platformdirs.user_cache_path("unischema").glob("vectors-*.sqlite*"):
+        with suppress(OSError):
+            path.unlink()
 
 
 def _run(tokenizer: Path, network: Path, texts: list[str]) -> Iterator[tuple[np.ndarray, Any]]:
@@ -114,9 +154,11 @@ def _load(tokenizer: Path, network: Path) -> tuple[Any, Any]:
 
 
 def _fetch(name: str, download: bool, watch: Callback) -> Path:
+    # Read on import. Without it, a download also tells the hub about the programs in use.
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    if isinstance(cached := try_to_load_from_cache(REPOSITORY, name), str):
+    if isinstance(cached := try_to_load_from_cache(REPOSITORY, name, revision=REVISION), str):
         return Path(cached)
     if not download:
         raise UnischemaError(
@@ -135,7 +177,7 @@ def _fetch(name: str, download: bool, watch: Callback) -> Path:
             )
 
     try:
-        return Path(hf_hub_download(REPOSITORY, name, tqdm_class=Bar))
+        return Path(hf_hub_download(REPOSITORY, name, revision=REVISION, tqdm_class=Bar))
     except Cancelled:
         raise
     except Exception as error:  # the hub's client raises its own errors and its transport's

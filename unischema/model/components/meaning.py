@@ -15,7 +15,7 @@ from scipy import sparse
 
 from unischema.facts.labels import label
 from unischema.facts.table import Facts
-from unischema.model.encoder import encode
+from unischema.model.encoder import check_revision, encode, revision
 from unischema.model.pairs import Pairs, rows_of
 from unischema.model.part import blocks
 from unischema.model.pooling import Pooling, unit_rows
@@ -32,6 +32,8 @@ class Meaning(Pooling):
     """The most typical text of each group."""
     groups: sparse.csr_array
     """(texts, groups)"""
+    encoder: str = ""
+    """The revision of the encoder that made the centres. Format 1 did not record it."""
 
     @staticmethod
     @abstractmethod
@@ -49,7 +51,7 @@ class Meaning(Pooling):
         centres /= np.linalg.norm(centres, axis=1, keepdims=True)
         groups = _nearest(vectors, centres)
         examples = pd.Index(texts, dtype="str")[groups.argmax(axis=0)]
-        return {"centres": centres, "examples": examples, "groups": groups}
+        return {"centres": centres, "examples": examples, "groups": groups, "encoder": revision()}
 
     def describe(self, facts: Facts, inputs: np.ndarray) -> list[str]:
         return [f"means something like “{text}”" for text in self.examples[inputs]]
@@ -57,6 +59,7 @@ class Meaning(Pooling):
     def _with_new(self, texts: list[str]) -> sparse.csr_array:
         if not texts:
             return self.groups
+        check_revision(self.encoder)
         new = _nearest(encode(texts), self.centres)
         return sparse.vstack([self.groups, new], format="csr")
 
