@@ -12,6 +12,7 @@ from benchmarks.common import compile_kernels, duration, table, timed
 from unischema.facts.reading import read_judgments
 from unischema.facts.table import ones_at
 from unischema.metrics import filtered_ranks, rank_summary
+from unischema.model import scoring
 from unischema.model.part import Questions
 from unischema.threads import cores
 
@@ -45,7 +46,7 @@ class Graph:
     def ranks_of(self, model: unischema.Model) -> dict[str, float]:
         everyone, (s, r, o) = np.arange(len(self.facts.entities)), self.test.T
         return self.ranks(
-            *(model.answers(Questions(r, *ask, everyone)) for ask in ((s, 1), (o, 0)))
+            *(scoring.answers(model, Questions(r, *ask, everyone)) for ask in ((s, 1), (o, 0)))
         )
 
 

@@ -242,7 +242,7 @@ def test_the_api_takes_numbers_as_names_and_frames_as_facts(clubs):
 def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "unischema", "train", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "ComplEx" in done.stdout
+    assert "complex (C)" in done.stdout
     assert "numpy" not in done.stderr
 
 

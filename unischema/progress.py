@@ -1,7 +1,9 @@
 """How long work reports on itself, and how it is stopped."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from threading import Event
 from typing import TypeVar
@@ -9,6 +11,8 @@ from typing import TypeVar
 from unischema.errors import Cancelled
 
 T = TypeVar("T")
+_QUIET_SECONDS = 0.5
+"""Shorter work shows no bar."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,27 @@ Callback = Callable[[Progress], None]
 
 def ignore(progress: Progress) -> None:
     """The callback of work that nobody watches."""
+
+
+@contextmanager
+def progress_bar(watch: Callback | None = None) -> Iterator[Callback]:
+    """The user's callback, or else one that draws a bar on a terminal or in a notebook."""
+    is_watched = "ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())
+    if watch or not is_watched:
+        yield watch or ignore
+        return
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with tqdm(
+        total=1.0, bar_format=layout, leave=False, delay=_QUIET_SECONDS, miniters=0, smoothing=0
+    ) as bar:
+
+        def draw(progress: Progress) -> None:
+            bar.set_description_str(progress.stage, refresh=False)
+            bar.update(min(progress.fraction, 1.0) - bar.n)
+
+        yield draw
 
 
 def portion(watch: Callback, start: float, end: float) -> Callback:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from unischema.analysis.implications import believed, examples, implications
-from unischema.model import model as model_module
+from unischema.model import scoring
 from unischema.model.file import load_model, save_model
 from unischema.model.pairs import Pairs
 
@@ -27,10 +27,12 @@ def test_the_overall_list_is_mostly_true(model_of, small_world):
 
 def test_beliefs_in_blocks_are_the_top_of_the_whole_ranking(model_of, monkeypatch, tmp_path):
     save_model(model_of("F"), tmp_path / "copy")
-    monkeypatch.setattr(model_module, "_FLOATS_PER_BLOCK", 10_000)
+    monkeypatch.setattr(scoring, "_FLOATS_PER_BLOCK", 10_000)
     model = load_model(tmp_path / "copy")
     facts, ids = model.facts, np.arange(10)
-    scores = model.grid(model.features(Pairs.of_rows(facts, np.arange(facts.n_pairs))), ids)
+    scores = scoring.grid(
+        model, scoring.features(model, Pairs.of_rows(facts, np.arange(facts.n_pairs))), ids
+    )
     scores[facts.by_relation[ids].nonzero()] = np.inf
     places = (-scores).argsort(axis=1).argsort(axis=1)
     assert (believed(model, ids).toarray() == (places < 2 * facts.support[ids, None])).all()

@@ -17,6 +17,7 @@ from unischema.lesson.family import family_films
 from unischema.lesson.film import Lesson, record
 from unischema.lesson.likelihood import called_true, likelihood_film
 from unischema.lesson.one_step import clearest_step, one_step
+from unischema.model import scoring
 from unischema.model.pairs import Pairs
 from unischema.training.train import train
 
@@ -61,7 +62,9 @@ def test_the_last_frame_is_the_model_that_training_gives(lesson):
     # `train` derives each fit's seed from the setting.
     derived = int(np.random.SeedSequence(lesson.seed).generate_state(1)[0])
     model = train(ROOM.facts, lesson.settings(components="F", holdout=0))
-    scores = model.grid(model.features(Pairs.of_rows(ROOM.facts, ROOM.rows)), ROOM.columns)
+    scores = scoring.grid(
+        model, scoring.features(model, Pairs.of_rows(ROOM.facts, ROOM.rows)), ROOM.columns
+    )
     np.testing.assert_allclose(filmed(lesson, seed=derived).scores[-1], scores.T, atol=1e-5)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import unischema
 from unischema.metrics import average_precision
-from unischema.model import encoder
+from unischema.model import encoder, scoring
 from unischema.model.pairs import Pairs
 from unischema.model.part import Questions
 from unischema.model.registry import COMPONENTS, components_in
@@ -51,10 +51,10 @@ def test_the_grid_the_cells_and_the_reasons_agree(model):
     pairs = Pairs.of_rows(facts, random.choice(facts.n_pairs, 12))
     relations = random.choice(np.flatnonzero(facts.is_kb), 12)
     hidden = pairs.hiding(relations)
-    cells = model.cells(pairs, relations)
-    assert model.grid(model.features(hidden), relations).diagonal() == pytest.approx(
-        cells, abs=1e-3
-    )
+    cells = scoring.cells(model, pairs, relations)
+    assert scoring.grid(
+        model, scoring.features(model, hidden), relations
+    ).diagonal() == pytest.approx(cells, abs=1e-3)
     for i, relation in enumerate(relations):
         reasons = [r for part in model.parts for r in part.reasons(hidden[i : i + 1], relation)]
         assert sum(r.contribution for r in reasons) == pytest.approx(cells[i], abs=1e-3)
@@ -67,10 +67,12 @@ def test_open_questions_score_as_the_pairs_do_one_by_one(model, open_slot):
     questions = Questions(
         np.arange(len(known)), known[:, 1 - open_slot], open_slot, np.unique(known)
     )
-    scores = model.answers(questions)
+    scores = scoring.answers(model, questions)
     asked, answers = np.indices(scores.shape).reshape(2, -1)
     pairs = Pairs.of_entities(facts, questions.entities(asked, answers, 2))
-    assert scores.ravel() == pytest.approx(model.cells(pairs, questions.relations[asked]), abs=1e-3)
+    assert scores.ravel() == pytest.approx(
+        scoring.cells(model, pairs, questions.relations[asked]), abs=1e-3
+    )
 
 
 def test_it_scores_the_same_after_saving(model, tmp_path):
@@ -86,8 +88,8 @@ def test_a_fact_is_no_evidence_for_itself(components, model_of):
     model = model_of(components=components, epochs=10, **QUICK)
     rows, relations = (ids[:200] for ids in model.facts.cells)
     pairs = Pairs.of_rows(model.facts, rows)
-    without = model.cells(pairs.removing(relations), relations)
-    assert model.cells(pairs, relations) == pytest.approx(without)
+    without = scoring.cells(model, pairs.removing(relations), relations)
+    assert scoring.cells(model, pairs, relations) == pytest.approx(without)
 
 
 def test_known_elsewhere_leaves_out_the_pair_itself(facts_of):
@@ -119,7 +121,9 @@ def test_distmult_is_symmetric_and_complex_is_not(model_of):
         model = model_of(components=letter, epochs=10, dim=16, **QUICK)
         rows, relations = model.facts.cells
         there, back = (
-            model.cells(Pairs.of_entities(model.facts, model.facts.pairs[rows, ::way]), relations)
+            scoring.cells(
+                model, Pairs.of_entities(model.facts, model.facts.pairs[rows, ::way]), relations
+            )
             for way in (1, -1)
         )
         gaps[letter] = np.abs(there - back).mean()
@@ -136,7 +140,7 @@ class TestMachine:
         expected = part.rows[3, -1] + inputs.data @ part.vectors[inputs.indices, -1]
         expected += sum(v[i] @ v[j] * x[i] * x[j] for i in range(len(x)) for j in range(i))
         assert len(x) > 4
-        assert model.cells(pair, np.array([3]))[0] == pytest.approx(expected, abs=1e-4)
+        assert scoring.cells(model, pair, np.array([3]))[0] == pytest.approx(expected, abs=1e-4)
 
     def test_on_the_relation_and_the_pair_it_is_a_factorization_with_biases(self, model_of):
         model = model_of(preset="biased-mf", epochs=5, **QUICK)
@@ -164,6 +168,8 @@ class TestMachine:
         hidden = rows % 5 == 0
         facts = replace(facts, matrix=facts.with_cells(rows[~hidden], relations[~hidden]).matrix)
         model = unischema.train(facts, components="Q", machine_features="context", **QUICK)
-        scores = model.grid(model.features(Pairs.of_rows(facts, rows[hidden])), np.arange(4))
+        scores = scoring.grid(
+            model, scoring.features(model, Pairs.of_rows(facts, rows[hidden])), np.arange(4)
+        )
         best = np.argsort(-scores, axis=1)[:, :10]
         assert (relations[hidden][best] == np.arange(4)[:, None]).all()

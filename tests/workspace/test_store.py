@@ -11,6 +11,7 @@ from unischema.analysis.predictions import rank
 from unischema.errors import UnischemaError
 from unischema.facts import cleaning
 from unischema.facts.reading import Upload, read_facts
+from unischema.model import scoring
 from unischema.model.file import load_model
 from unischema.model.pairs import Pairs
 from unischema.model.settings import Settings
@@ -156,6 +157,6 @@ def test_a_workspace_of_format_1_opens(tmp_path):
     assert Judgments(space, dataset.id).of(("Lima", "capital of", "Peru")).note == "since 1535"
     assert set(Judgments(space, dataset.id).frame()["drawn"]) == {""}
     model = space.model(run.id)
-    scores = model.cells(Pairs.of_rows(model.facts, np.arange(4)), np.full(4, 2))
+    scores = scoring.cells(model, Pairs.of_rows(model.facts, np.arange(4)), np.full(4, 2))
     assert scores == pytest.approx([-0.4889, -2.0296, 2.5303, -0.3971], abs=1e-4)
     assert len(rank(model, relations=["capital of"])) == 3

@@ -13,6 +13,7 @@ from unischema.analysis.typed_patterns import as_extracted
 from unischema.errors import UnischemaError
 from unischema.facts.reading import as_name
 from unischema.facts.table import EMPTY, Facts, arguments_in, fact_columns
+from unischema.model import scoring
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 
@@ -51,7 +52,7 @@ def score_facts(model: Model, candidates: pd.DataFrame, wanted: np.ndarray) -> R
         relation_id(model.facts, str(names[0]))  # raises, and suggests what was meant
     kept = np.isin(ids, wanted)
     pairs, known = _with_patterns(model, asked, candidates)[kept], ids[kept]
-    scores, groups = model.cells(pairs, known), model.groups(pairs, known)
+    scores, groups = scoring.cells(model, pairs, known), scoring.groups(model, pairs, known)
     ranking = Ranking(model, pairs.entities, known, scores, groups, pairs.new_entities)
     unknown = asked[ids < 0]
     reasons = [f"the model has no relation {name!r}" for name in unknown["relation"]]

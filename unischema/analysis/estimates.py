@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtri
 
+from unischema.model import diagnostics
 from unischema.model.model import Model
 from unischema.training.feedback.recalibration import random_sample, variance_of_sum
 
@@ -45,7 +46,7 @@ def at_threshold(
     is_true: np.ndarray,
     threshold: float,
 ) -> AtThreshold:
-    calibration = model.calibrated()
+    calibration = diagnostics.calibration_for(model)
     probabilities = np.nan_to_num(calibration.probability(scores, relations), nan=-1)
     kept, expected = probabilities >= threshold, np.where(is_true, 1, probabilities.clip(0))
     recall = expected[kept].sum(dtype=float) / (expected.sum(dtype=float) or 1)
@@ -65,7 +66,7 @@ def at_threshold(
 
 def basis(model: Model) -> str:
     """What the probabilities rest on, in plain words."""
-    calibration = model.calibrated()
+    calibration = diagnostics.calibration_for(model)
     share, verdicts = percent(calibration.completeness), calibration.verdicts
     source = "your setting" if calibration.is_set else f"{calibration.hidden:,} held-out facts"
     if verdicts:

@@ -1,17 +1,21 @@
 """Models and imported rankings, measured against judgments as in the paper's Table 1."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from unischema.analysis import shortcomings
 from unischema.analysis.review.comparison import differences, intervals, table
 from unischema.analysis.review.grading import Graded, Run, grade, split_learnt
 from unischema.analysis.review.verdicts import UNJUDGED
-from unischema.errors import UnischemaError
+from unischema.archive import DAMAGED, kind_of
+from unischema.errors import UnischemaError, warn
+from unischema.facts.reading import Source, read_candidates, read_judgments, read_ranking
 from unischema.facts.table import EMPTY, ones_at
 from unischema.metrics import filtered_ranks, rank_summary
+from unischema.model import diagnostics, scoring
+from unischema.model.file import load_model
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import Questions, blocks
@@ -21,16 +25,40 @@ _CELLS_AT_ONCE = 8_000_000
 
 
 def evaluate(
-    runs: Mapping[str, Run], judgments: pd.DataFrame, candidates: pd.DataFrame | None = None
+    runs: Model | Source | Mapping[str, Model | Source],
+    judgments: Source,
+    candidates: Source | None = None,
 ) -> pd.DataFrame:
-    """`relation true` and each run's AP; the last two rows are `MAP` and `weighted MAP`.
+    """Average precision against judgments, for each relation, as in the paper's Table 1.
 
     Each relation is one query, cut at 1,000 answers. Every fact judged true is to be found, any
     other answer counts as wrong, and ties are broken by a hash of the names. Facts that one of the
-    models learnt from are left out for all runs. Models rank the `candidates`, by default every
-    pair that is judged or that an imported ranking lists.
+    models learnt from are left out for all runs.
+
+    Args:
+        runs: A model, a model file or a table of `subject relation object score`, or a dictionary
+            of several by name.
+        judgments: A table of `subject relation object label`.
+        candidates: A table of the pairs that models rank. By default, they rank every pair that is
+            judged or that one of the tables lists.
+
+    Returns:
+        `relation true`, and a column for each run. A lone run's is called `ap`. The last two rows
+        are `MAP` and `weighted MAP`.
     """
-    return table(grade(runs, judgments, candidates))
+    named = runs if isinstance(runs, Mapping) else {"ap": runs}
+    opened, judged = {name: open_run(run) for name, run in named.items()}, read_judgments(judgments)
+    warn(*diagnostics.of_runs(opened, judged))
+    return table(grade(opened, judged, None if candidates is None else read_candidates(candidates)))
+
+
+def open_run(run: Model | Source) -> Run:
+    """A model, a model file, or a table of scored facts."""
+    if isinstance(run, Model):
+        return run
+    if isinstance(run, str | Path) and kind_of(Path(run)) in ("model", DAMAGED):
+        return load_model(run)
+    return read_ranking(run)
 
 
 def details(
@@ -65,7 +93,7 @@ def details(
 
 def _mismatches(name: str, run: Run, graded: Graded, judgments: pd.DataFrame) -> list[str]:
     """Signs that a low figure comes from names that differ between the files."""
-    lines = shortcomings.of_runs({name: run}, judgments)
+    lines = diagnostics.of_runs({name: run}, judgments)
     if not lines and (graded.answers["verdict"] == UNJUDGED).all():
         lines.append("None of its answers is judged. Check that the names and columns match.")
     lines = [f"  {line}" for line in lines]
@@ -126,7 +154,9 @@ def _entity_ranks(model: Model, judgments: pd.DataFrame, compared: list[Model]) 
         wanted, distinct = ones_at(own, asked[:, slot], ruled_out.shape), np.unique(own)
         for block in blocks(len(distinct), max(1, _CELLS_AT_ONCE // n)):
             some = distinct[block]
-            scores = model.answers(Questions(keys[some] // n, keys[some] % n, slot, np.arange(n)))
+            scores = scoring.answers(
+                model, Questions(keys[some] // n, keys[some] % n, slot, np.arange(n))
+            )
             true, other = wanted[some].toarray() > 0, ruled_out[some].toarray() == 0
             ranks += [
                 filtered_ranks(s[t], s[o]) for s, t, o in zip(scores, true, other, strict=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,36 +13,50 @@ from unischema.analysis.evidence import observed_text, sentences_of
 from unischema.analysis.lookup import relation_id
 from unischema.analysis.spaces import space_of
 from unischema.analysis.typed_patterns import as_extracted
+from unischema.display import as_html
 from unischema.errors import UnischemaError
 from unischema.facts.labels import label
 from unischema.facts.reading import as_name
 from unischema.facts.table import EMPTY, TEXT, Facts, argument_columns
+from unischema.model import scoring
 from unischema.model.coverage import BIAS, REASONS
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
+from unischema.model.registry import COMPONENTS
 
 SIMILAR_PAIRS = 5
 _SHORTLIST = 300
+"""Similar pairs are sought among this many of the relation's, so that a page answers at once."""
+_TERMS_SHOWN = 8
 _NOTHING = "nothing that it knows of this pair"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    """One fact's score, taken apart. The frames beyond `terms` are worked out when asked for."""
+    """What `explain` returns: one fact's score, taken apart.
+
+    Attributes:
+        score: θ, which ranks the fact within its relation.
+        probability: The chance that the fact is true, or None if its relation gets none.
+        terms: `component reason contribution`. The contributions sum to the score.
+        shares: Each component's share of the score.
+        pushes: How much each observed fact of the pair raises the score.
+        similar: The most similar pairs that have the relation.
+        sentences: The pair's sentences, the most telling first.
+    """
 
     fact: tuple[str, ...]
     """(subject, relation, object, ...) by their exact names."""
     terms: pd.DataFrame
-    """`component reason contribution`, by component and falling size. They sum to `score`."""
     observed: bool
     """The model was trained on this very fact, which flatters its score."""
     approximate: bool
     """Whether leaving out or adding a fact only estimates the score of a retrained pair."""
     unknown_entities: tuple[str, ...]
-    model: Model = field(repr=False)
-    _relation: int = field(repr=False)
-    _whole: Pairs = field(repr=False)
-    _pair: Pairs = field(repr=False)
+    model: Model
+    _relation: int
+    _whole: Pairs
+    _pair: Pairs
     """`_whole` without the facts that are left out."""
 
     @property
@@ -64,8 +78,7 @@ class Explanation:
 
     def summary(self) -> list[str]:
         """What goes with `terms`, as plain lines."""
-        chance = "" if self.probability is None else f", probability {self.probability:.3f}"
-        lines = [f"Score {self.score:.3f}{chance}."]
+        lines = [f"{self._figures().capitalize()}."]
         if self.observed:
             lines.append("The model was trained on this very fact, which flatters its score.")
         if self.approximate:
@@ -78,6 +91,24 @@ class Explanation:
         for pair in self.similar.drop(columns=["similarity", "observed"]).to_numpy():
             lines.append(f"Similar pair with the relation: {', '.join(filter(None, pair))}")
         return lines + [f"Sentence: {text}" for text in self.sentences["sentence"].unique()[:5]]
+
+    def __repr__(self) -> str:
+        return f"<Explanation of {self.fact}: {self._figures()}>"
+
+    def _repr_html_(self) -> str:
+        terms = self.terms.loc[self.terms["contribution"].abs().nlargest(_TERMS_SHOWN).index]
+        titles = {letter: component.title for letter, component in COMPONENTS.items()}
+        rest = f"The {len(terms)} largest of {len(self.terms)} terms."
+        return as_html(
+            f"{' · '.join(filter(None, self.fact))}: {self._figures()}",
+            terms.replace({"component": titles}),
+            rest * (len(terms) < len(self.terms)),
+            *(f"“{text}”" for text in self.sentences["sentence"].unique()[:3]),
+        )
+
+    def _figures(self) -> str:
+        chance = "" if self.probability is None else f", probability {self.probability:.3f}"
+        return f"score {self.score:.3f}{chance}"
 
     @cached_property
     def pushes(self) -> pd.DataFrame:
@@ -93,7 +124,9 @@ class Explanation:
         if len(ids):
             toggled = self._pair[np.zeros(len(ids), int)].removing(ids)
             toggled = toggled.adding(np.flatnonzero(~used), names[~used])
-            change = self.model.cells(toggled, np.full(len(ids), self._relation)) - self.score
+            change = (
+                scoring.cells(self.model, toggled, np.full(len(ids), self._relation)) - self.score
+            )
             push = np.where(used, -change, change).round(5) + 0.0
         kinds = np.r_[self.model.facts.kinds, [TEXT] * len(self._whole.new_patterns)][ids]
         frame = pd.DataFrame({"relation": names, "kind": kinds, "push": push, "used": used})
@@ -106,7 +139,7 @@ class Explanation:
         others = Pairs.of_rows(facts, rows).hiding(np.full(len(rows), self._relation))
         similarity = np.zeros(len(rows), np.float32)
         with suppress(UnischemaError):  # a model that learnt nothing finds no pairs alike
-            space = space_of(self.model.origin, "pair")
+            space = space_of(scoring.origin(self.model), "pair")
             query = space.vectors(self._pair.hiding(np.array([self._relation])))[0]
             similarity = (space.vectors(others) @ query).clip(-1, 1)
         best = highest(np.where(similarity != 0, similarity, -np.inf), SIMILAR_PAIRS)
@@ -136,7 +169,17 @@ def explain(
 ) -> Explanation:
     """Explain any fact, also of names that training never saw.
 
-    `patterns`, known or new, count as observed for the pair, and the relations in `without` do not.
+    Args:
+        model: A trained model.
+        subject: The fact's subject.
+        relation: Its relation, by name or by label.
+        object: Its object, unless the relation takes one name.
+        *more_arguments: Its further names, if the relation takes more than two.
+        patterns: Patterns, known or new, to count as observed for the pair.
+        without: Observed relations of the pair to leave out.
+
+    Returns:
+        An `Explanation`.
     """
     facts = model.facts
     asked = relation_id(facts, relation)
@@ -185,16 +228,18 @@ def _typed_relations(facts: Facts, names: Sequence[str]) -> pd.Index:
 
 def _terms(model: Model, pair: Pairs, relation: int) -> pd.DataFrame:
     rows, asked = [], np.array([relation])
-    groups, pair = model.groups(pair, asked), pair.hiding(asked)
-    weights = dict(zip(model.parts, model.weights(groups, asked)[:, 0].tolist(), strict=True))
-    for letter, parts in model.components().items():
+    groups, pair = scoring.groups(model, pair, asked), pair.hiding(asked)
+    weights = dict(
+        zip(model.parts, scoring.weights(model, groups, asked)[:, 0].tolist(), strict=True)
+    )
+    for letter, parts in scoring.parts_by_component(model).items():
         summed: dict[str, float] = {}  # several fits of one component give the same reasons
         for part in (used := [part for part in parts if weights[part]]):
             for text, contribution in part.reasons(pair, relation):
                 summed[text] = summed.get(text, 0.0) + weights[part] * contribution
         ordered = sorted(summed.items(), key=lambda term: -abs(term[1])) or [(_NOTHING, 0.0)]
         rows += [(letter, *term) for term in ordered if used]
-    if bias := float(model.bias[relation, groups[0]]):
+    if bias := float(scoring.bias(model)[relation, groups[0]]):
         rows.append((BIAS, REASONS[groups[0]], bias))
     return pd.DataFrame(rows, columns=["component", "reason", "contribution"])
 

@@ -19,10 +19,12 @@ from unischema.analysis.neighbours import nearest
 from unischema.analysis.spaces import space_of
 from unischema.errors import UnischemaError
 from unischema.facts.table import ones_at
+from unischema.model import scoring
 from unischema.model.coverage import NEW
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import blocks
+from unischema.progress import Callback, Progress, ignore, progress_bar
 
 MOST_RELATIONS = 400
 """The overall list is among this many relations: KB relations, then the commonest patterns."""
@@ -31,12 +33,21 @@ _RELATED = 40
 _CELLS_AT_ONCE = 8_000_000
 
 
-def implications(model: Model, relation: str | None = None, top: int = 20) -> pd.DataFrame:
-    """`premise conclusion strength reverse_strength support`, the surest first.
+def implications(
+    model: Model, relation: str | None = None, top: int = 20, *, watch: Callback | None = None
+) -> pd.DataFrame:
+    """Which relations imply which, the surest first.
 
-    For a `relation`: the `top` (0 for all) that it implies, and the `top` that imply it. Two
-    relations are listed once, in their stronger direction. `support` counts the pairs that were
-    observed with both.
+    Args:
+        model: A trained model.
+        relation: List only what it implies, and what implies it.
+        top: How many to list, or 0 for all. With a `relation`, it counts for each direction.
+        watch: As in `train`.
+
+    Returns:
+        `premise conclusion strength reverse_strength support`. The strength is the share of the
+        premise's pairs for which the model believes the conclusion, and the support counts the
+        pairs observed with both. Two relations are listed once, in their stronger direction.
     """
     facts = model.facts
     if top < 0:
@@ -46,7 +57,9 @@ def implications(model: Model, relation: str | None = None, top: int = 20) -> pd
     else:
         ids = _related(model, relation_id(facts, relation))
     observed, sizes = facts.by_relation[ids], facts.support[ids]
-    strength = (observed @ believed(model, ids).T).toarray() / np.maximum(sizes, 1)[:, None]
+    with progress_bar(watch) as watch:
+        beliefs = believed(model, ids, watch)
+    strength = (observed @ beliefs.T).toarray() / np.maximum(sizes, 1)[:, None]
     both = (observed @ observed.T).toarray().astype(int)
     stronger = (strength > strength.T) | np.triu(strength == strength.T, 1)
     premise, conclusion = np.nonzero(stronger & (strength >= LEAST_STRENGTH))
@@ -88,15 +101,20 @@ def examples(model: Model, premise: str, conclusion: str, top: int = 5) -> pd.Da
     )
 
 
-def believed(model: Model, relations: np.ndarray) -> sparse.csr_array:
+def believed(model: Model, relations: np.ndarray, watch: Callback = ignore) -> sparse.csr_array:
     """(relations, pairs) 1 where the model believes the relation of the pair."""
     facts = model.facts
     best = [(np.zeros(0, int), np.zeros(0, np.float32))] * len(relations)
     floors, room = _floors(model, relations), facts.support[relations]
-    for _, load in model.in_blocks():
-        pairs = (features := load()).pairs
+    done = 0
+    for features in scoring.feature_blocks(model):
+        pairs = features.pairs
+        watch(Progress("Scoring the pairs", done / facts.n_pairs))
+        done += len(pairs)
         for block in blocks(len(relations), _CELLS_AT_ONCE // len(pairs)):
-            grid = _unobserved(pairs, relations[block], model.grid(features, relations[block]))
+            grid = _unobserved(
+                pairs, relations[block], scoring.grid(model, features, relations[block])
+            )
             for at, scores in enumerate(grid, block.start):
                 new = np.flatnonzero(scores > floors[at])
                 rows, scores = np.r_[best[at][0], pairs.rows[new]], np.r_[best[at][1], scores[new]]

@@ -21,9 +21,18 @@ def neighbors(
     top: int = 10,
     min_support: int | None = None,
 ) -> pd.DataFrame:
-    """The `top` nearest (0 for all): their names, `similarity`, `support` and a relation's `kind`.
+    """The relations, pairs or entities that are nearest to one in latent space.
 
-    Only items with `min_support` facts or more are listed; by default, all but the rare ones.
+    Args:
+        model: A trained model.
+        relation: The relation to start from, by name or by label.
+        pair: Or the pair to start from, as its names.
+        entity: Or the entity to start from.
+        top: How many to list, or 0 for all.
+        min_support: List only those with this many facts. By default, rare ones are left out.
+
+    Returns:
+        Their names, `similarity` from -1 to 1, `support` and a relation's `kind`, nearest first.
     """
     facts = model.facts
     if sum(given is not None for given in (relation, pair, entity)) != 1:

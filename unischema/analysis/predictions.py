@@ -13,16 +13,90 @@ from unischema.analysis.ranking import Ranking
 from unischema.analysis.review.verdicts import FALSE, TRUE
 from unischema.analysis.scanning import Block, Scan, scan_answers, scan_graph, scan_pairs
 from unischema.analysis.selection import best_cells
-from unischema.analysis.shortcomings import NO_EVIDENCE, has_learnt_nothing, knows_nothing
-from unischema.errors import UnischemaError
-from unischema.facts.reading import as_name
+from unischema.errors import UnischemaError, warn
+from unischema.facts.reading import Source, as_name, read_candidates, read_judgments
 from unischema.facts.table import KB, TEXT
+from unischema.model import diagnostics, scoring
+from unischema.model.diagnostics import NO_EVIDENCE, has_learnt_nothing, knows_nothing
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
+from unischema.progress import Callback, ignore, portion, progress_bar
 from unischema.threads import in_order
+from unischema.training.feedback.adaptation import adapt, with_completeness
 
 TOP, TOP_OF_PATTERNS = 1000, 10
 MOST_PREDICTIONS = 50_000_000
+
+
+def predict(
+    model: Model,
+    *,
+    relation: str | Sequence[str] | None = None,
+    kind: str | None = None,
+    subject: str | None = None,
+    object: str | None = None,
+    entity: str | None = None,
+    candidates: Source | None = None,
+    threshold: float | None = None,
+    top: int | None = None,
+    judgments: Source | None = None,
+    completeness: float | None = None,
+    watch: Callback | None = None,
+) -> pd.DataFrame:
+    """The unobserved facts that the model believes most, best first.
+
+    Args:
+        model: A trained model.
+        relation: Rank only this relation, or these, by name or by label.
+        kind: Rank only the relations of this kind, `"kb"` or `"text"`.
+        subject: Rank only the pairs with this subject.
+        object: Rank only the pairs with this object.
+        entity: Rank only the pairs that have this entity in any slot.
+        candidates: A table of `subject object` to rank, each with any `pattern` observed for it,
+            or a table of `subject relation object` to score.
+        threshold: The least probability to keep.
+        top: How many to keep for each relation, or 0 for all. By default, all that reach a
+            threshold and all candidate facts are kept. Otherwise a relation gets 1,000, and a
+            pattern that `relation` does not name gets 10.
+        judgments: A table of `subject relation object label`. It corrects the list at once, and
+            the judged facts leave the list.
+        completeness: The share of true facts that the KB is taken to record, in place of the
+            model's estimate.
+        watch: As in `train`.
+
+    Returns:
+        `subject relation object score probability`. If no row has a probability, that column is
+        left out.
+    """
+    model = updated(model, judgments, completeness)
+    asked = None if candidates is None else read_candidates(candidates)
+    with progress_bar(watch) as watch:
+        ranking = rank(
+            model,
+            relations=() if relation is None else relation,
+            kind=kind,
+            subject=subject,
+            object=object,
+            entity=entity,
+            candidates=asked,
+            threshold=threshold,
+            top=top,
+            unjudged=judgments is not None,
+            watch=watch,
+        )
+    warn(*ranking.notes, *(ranking.unrated if threshold is not None else ()))
+    return ranking.to_frame()
+
+
+def updated(model: Model, judgments: Source | None, completeness: float | None) -> Model:
+    """The model with what the user knows beyond its facts."""
+    if completeness is not None:
+        model = with_completeness(model, completeness)
+    if judgments is not None:
+        judged = read_judgments(judgments)
+        warn(*diagnostics.of_names(model.facts, judged, "the judgments"))
+        model = adapt(model, judged)
+    return model
 
 
 def rank(
@@ -37,15 +111,12 @@ def rank(
     threshold: float | None = None,
     top: int | None = None,
     unjudged: bool = False,
+    watch: Callback = ignore,
 ) -> Ranking:
-    """Predictions, best first.
+    """What `predict` lists, kept as ids so that millions can be counted before a few are named.
 
-    `relations` and `kind` choose relations; `subject`, `object` and `entity` (in any slot) choose
-    pairs. `candidates` has pairs to rank, each with any `pattern`s observed for it, or has a
-    `relation` column and so facts to score. `top` is per relation, with 0 for all; by default it
-    is all under a `threshold` or of candidate facts, else `TOP`, or `TOP_OF_PATTERNS` for
-    patterns that were not asked for by name. What the model knows to be judged false is no
-    prediction, and with `unjudged` nor is what it knows to be judged true.
+    Facts that the model knows to be judged false are left out, and with `unjudged` so are those
+    judged true.
     """
     facts = model.facts
     relations = [relations] if isinstance(relations, str) else list(relations)
@@ -67,7 +138,8 @@ def rank(
         if facts.arity == 2:
             candidates = pd.DataFrame({"subject": [as_name(subject)], "object": [as_name(object)]})
     if candidates is None:
-        ranking = _collect(model, _scan(model, scanned, subject, object, entity), deeper, floors)
+        scan = _scan(model, scanned, subject, object, entity, watch)
+        ranking = _collect(model, scan, deeper, floors)
     else:
         candidates = given.matching(candidates, subject, object, entity)
         if is_facts:
@@ -75,15 +147,19 @@ def rank(
             ids = np.unique(ranking.relations)
         else:
             pairs = given.pairs_of(model, candidates)
-            ranking = _collect(model, scan_pairs(model, scanned, pairs), deeper, floors)
+            ranking = _collect(
+                model, scan_pairs(model, scanned, pairs, watch=watch), deeper, floors
+            )
             ranking = replace(ranking, new_entities=pairs.new_entities)
 
     ranking = without_judged(ranking, [FALSE, TRUE] if unjudged else [FALSE], listed=is_facts)
     ranking = _with_evidence(ranking, keep=candidates is not None).top(limits)
     if threshold is not None and len(ranking):
-        probabilities = model.calibrated(ids).probability(ranking.scores, ranking.relations)
+        probabilities = diagnostics.calibration_for(model, ids).probability(
+            ranking.scores, ranking.relations
+        )
         ranking = ranking[probabilities >= np.float64(threshold)]
-    return replace(ranking, unrated=tuple(model.why_no_probability(ids))).best_first()
+    return replace(ranking, unrated=tuple(diagnostics.why_no_probability(model, ids))).best_first()
 
 
 def _judged_counts(model: Model) -> np.ndarray:
@@ -106,7 +182,10 @@ def without_judged(ranking: Ranking, gone: list[str], *, listed: bool = False) -
 def _with_evidence(ranking: Ranking, *, keep: bool) -> Ranking:
     """Cells that no component knows of would be listed in the order of their names."""
     model = ranking.model
-    is_blank = np.abs(ranking.scores - model.bias[ranking.relations, ranking.groups]) < NO_EVIDENCE
+    is_blank = (
+        np.abs(ranking.scores - scoring.bias(model)[ranking.relations, ranking.groups])
+        < NO_EVIDENCE
+    )
     scores, relations = ranking.scores[~is_blank][:TOP], ranking.relations[~is_blank][:TOP]
     if len(np.unique(scores.round(4))) <= len(np.unique(relations)) < len(scores):  # all tied
         is_blank |= has_learnt_nothing(model)
@@ -133,12 +212,17 @@ def _floors(model: Model, ids: np.ndarray, threshold: float | None) -> np.ndarra
         return np.full(len(model.facts.relations), -np.inf, np.float32)
     if not 0 <= threshold <= 1:
         raise UnischemaError(f"The threshold is {threshold}. Give a probability from 0 to 1.")
-    floors = model.calibrated(ids).scores_at(threshold * 0.9999)
+    floors = diagnostics.calibration_for(model, ids).scores_at(threshold * 0.9999)
     return np.where(np.isnan(floors), np.inf, floors).astype(np.float32)
 
 
 def _scan(
-    model: Model, ids: np.ndarray, subject: str | None, object: str | None, entity: str | None
+    model: Model,
+    ids: np.ndarray,
+    subject: str | None,
+    object: str | None,
+    entity: str | None,
+    watch: Callback,
 ) -> Scan:
     """The table's pairs and, from a graph, those turned round and then all the others."""
     facts = model.facts
@@ -148,9 +232,14 @@ def _scan(
         if name is not None
     ]
     in_graph = ids[facts.is_kb[ids] & facts.takes[ids, -1] & model.uses_graph]
+    if not chosen and not len(in_graph):
+        return scan_pairs(model, ids, watch=watch)
     if not chosen:
-        turned_round = scan_pairs(model, in_graph, turned=True) if len(in_graph) else ()
-        return chain(scan_pairs(model, ids), turned_round, scan_graph(model, in_graph))
+        return chain(
+            scan_pairs(model, ids, watch=portion(watch, 0.0, 0.25)),
+            scan_pairs(model, in_graph, turned=True, watch=portion(watch, 0.25, 0.5)),
+            scan_graph(model, in_graph, portion(watch, 0.5, 1.0)),
+        )
 
     def among(pairs: np.ndarray) -> Pairs:
         wanted = np.all([(pairs[:, slots] == known).any(axis=1) for slots, known in chosen], axis=0)

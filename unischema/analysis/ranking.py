@@ -13,6 +13,7 @@ from unischema.analysis.estimates import AtThreshold, at_threshold
 from unischema.analysis.review.verdicts import TRUE, UNJUDGED, verdicts_of
 from unischema.analysis.selection import best_first, by_falling_score
 from unischema.facts.table import names_frame
+from unischema.model import scoring
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs, within_arity
 
@@ -62,7 +63,7 @@ class Ranking:
     def under(self, model: Model) -> Self:
         """As another calibration of the same model scores it."""
         cells = self.relations, self.groups
-        scores = self.scores + (model.bias[cells] - self.model.bias[cells])
+        scores = self.scores + (scoring.bias(model)[cells] - scoring.bias(self.model)[cells])
         return replace(self, model=model, scores=scores)
 
     def top(self, limits: np.ndarray) -> Self:

@@ -1,16 +1,18 @@
 """Scoring many cells a block at a time, so that no pairs × relations matrix is ever held."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from unischema.facts.table import EMPTY
+from unischema.model import scoring
 from unischema.model.coverage import TEXTLESS
-from unischema.model.model import Features, Model
+from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import Matrix, Questions, blocks
+from unischema.progress import Callback, Progress, ignore
 
 _CELLS_AT_ONCE = 8_000_000
 _MOST_CELLS_PER_RELATION = 20_000_000
@@ -31,29 +33,30 @@ Scan = Iterator[Callable[[], Block]]
 
 
 def scan_pairs(
-    model: Model, relations: np.ndarray, pairs: Pairs | None = None, *, turned: bool = False
+    model: Model,
+    relations: np.ndarray,
+    pairs: Pairs | None = None,
+    *,
+    turned: bool = False,
+    watch: Callback = ignore,
 ) -> Scan:
     """These relations for these pairs, by default those of the fact table, or those `turned`."""
+    facts, done = model.facts, 0
+    count = len(pairs) if pairs is not None else len(facts.turned_pairs if turned else facts.pairs)
 
-    def prepared(load: Callable[[], Features]) -> tuple[Features, Matrix]:
-        features = load()
-        return features, features.pairs.known.T.tocsr()
-
-    def score(prepare: Callable[[], tuple], ids: np.ndarray) -> Block:
-        features, observed = prepare()
-        scores, entities = model.grid(features, ids), features.pairs.entities
+    def score(features: scoring.Features, observed: Matrix, ids: np.ndarray) -> Block:
+        scores, entities = scoring.grid(model, features, ids), features.pairs.entities
         scores[observed[ids].nonzero()] = -np.inf
-        if (fits := model.facts.fits(ids, entities)) is not None:
+        if (fits := facts.fits(ids, entities)) is not None:
             scores[~fits] = -np.inf
         return Block(ids, scores, lambda rows, columns: entities[columns], features.groups)
 
-    for size, load in model.in_blocks(pairs, turned=turned):
-        prepare = cache(partial(prepared, load))
-        groups = blocks(len(relations), _CELLS_AT_ONCE // size)
-        if len(groups) > 1:  # they share the features; a lone group finds them on its own thread
-            prepare()
-        for group in groups:
-            yield partial(score, prepare, relations[group])
+    for features in scoring.feature_blocks(model, pairs, turned=turned):
+        size, observed = len(features.pairs), features.pairs.known.T.tocsr()
+        for block in blocks(len(relations), _CELLS_AT_ONCE // size):
+            watch(Progress("Ranking", (done + size * block.start / len(relations)) / count))
+            yield partial(score, features, observed, relations[block])
+        done += size
 
 
 def scan_answers(
@@ -76,7 +79,7 @@ def scan_answers(
         yield partial(score, relations[block])
 
 
-def scan_graph(model: Model, relations: np.ndarray) -> Scan:
+def scan_graph(model: Model, relations: np.ndarray, watch: Callback) -> Scan:
     """The pairs that the table does not have, either way round.
 
     For each relation, the slot that has taken fewer entities keeps to those, commonest first, and
@@ -94,7 +97,8 @@ def scan_graph(model: Model, relations: np.ndarray) -> Scan:
             _textless(len(given) * len(everyone)),
         )
 
-    for relation in relations:
+    for done, relation in enumerate(relations):
+        watch(Progress("Ranking", done / len(relations)))
         pairs = facts.pairs[facts.by_relation[[relation]].indices]
         taken = [np.unique(ids, return_counts=True) for ids in pairs[pairs[:, 1] != EMPTY].T]
         slot = int(len(taken[1][0]) < len(taken[0][0]))
@@ -111,7 +115,7 @@ def _textless(count: int) -> np.ndarray:
 
 def _unlinked(model: Model, questions: Questions) -> np.ndarray:
     """The scores of questions whose candidates are all entities, less those of `scan_pairs`."""
-    facts, scores = model.facts, model.graph_answers(questions)
+    facts, scores = model.facts, scoring.graph_answers(model, questions)
     scores[facts.linked[questions.given].nonzero()] = -np.inf
     relations, position = np.unique(questions.relations, return_inverse=True)
     has_loops = (facts.by_relation[relations] @ facts.is_loop > 0)[position]

@@ -21,10 +21,10 @@ from unischema.analysis.catalogue import (
     relation_labels,
     roles,
 )
-from unischema.analysis.shortcomings import has_learnt_nothing, what_would_work
 from unischema.caching import once_per
 from unischema.errors import UnischemaError
 from unischema.facts.table import Facts
+from unischema.model.diagnostics import has_learnt_nothing, what_would_work
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import Part, blocks, evenly

@@ -6,8 +6,8 @@ negatives, given the scores and how much evidence the model had. Its log-odds co
 relations, and stay near zero for a fact that is merely rare.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,16 +15,17 @@ from threadpoolctl import threadpool_limits
 
 from unischema.analysis.catalogue import entity_support
 from unischema.errors import UnischemaError
-from unischema.facts.reading import Source, as_facts
 from unischema.facts.table import EMPTY, Facts
+from unischema.model import scoring
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import blocks
 from unischema.model.registry import FOR_GRAPHS
 from unischema.model.settings import Settings
-from unischema.progress import Callback, Progress, ignore, portion
+from unischema.progress import Callback, Progress, portion, progress_bar
 from unischema.training.defaults import usable
-from unischema.training.train import train
+from unischema.training.inputs import FactSources, read_inputs
+from unischema.training.train import fit_model
 
 FOLDS = 5
 LEAST_FACTS = 200
@@ -36,18 +37,32 @@ _MOST_EXAMPLES = 400_000
 
 
 def suspects(
-    facts: Facts | Source | Sequence[Source],
-    settings: Settings | None = None,
+    facts: FactSources,
+    settings: Settings | str | None = None,
     *,
     top: int = 100,
-    watch: Callback = ignore,
+    watch: Callback | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
-    """`subject relation object ... kind plausibility` of the `top` likeliest errors (0 for all).
+    """The observed facts that are likeliest to be errors.
 
-    Plausibility is the log-odds of a real fact against a shuffled one; below zero, the fact looks
-    more like a shuffled one. `settings` choose the models, by default a few quick components.
+    Args:
+        facts: As in `train`.
+        settings: As in `train`. By default, a few quick components are used.
+        top: How many to list, or 0 for all.
+        watch: As in `train`.
+        **options: As in `train`.
+
+    Returns:
+        `subject relation object kind plausibility`, least plausible first. Plausibility is the
+        log-odds of a real fact against a shuffled one.
     """
-    facts = as_facts(facts)
+    inputs = read_inputs(facts, settings, **options)
+    with progress_bar(watch) as watch:
+        return _suspects(inputs.judged_facts(), inputs.settings, top, watch)
+
+
+def _suspects(facts: Facts, settings: Settings, top: int, watch: Callback) -> pd.DataFrame:
     if len(facts) < LEAST_FACTS:
         raise UnischemaError(
             f"There are too few facts ({len(facts):,}) to tell which are out of place. "
@@ -55,7 +70,7 @@ def suspects(
         )
     if top < 0:
         raise UnischemaError(f"top is {top}. Give a number of facts, or 0 for all.")
-    settings = _quick(settings or Settings(), facts)
+    settings = _quick(settings, facts)
     random = np.random.default_rng(settings.seed)
     rows, relations = facts.cells
     folds = _folds(rows, random)
@@ -63,7 +78,7 @@ def suspects(
     for fold in range(FOLDS):
         hidden = folds == fold
         training = facts.without(hidden)
-        model = train(training, settings, watch=_of_fold(watch, fold))
+        model = fit_model(training, settings, watch=_of_fold(watch, fold))
         usual = _usual_scores(model, random)
         asked = facts.pairs[rows[hidden]], relations[hidden]
         real.append(_signals(model, usual, *asked))
@@ -71,7 +86,7 @@ def suspects(
     watch(Progress("Comparing facts with negatives", 0.95))
     plausibility = np.empty(len(facts))
     plausibility[np.argsort(folds, kind="stable")] = _log_odds(
-        np.vstack(real), np.vstack(negatives), len(model.components()), random
+        np.vstack(real), np.vstack(negatives), len(scoring.parts_by_component(model)), random
     )
     worst = np.argsort(plausibility, kind="stable")[: top or None]
     watch(Progress("Done", 1.0))
@@ -114,10 +129,10 @@ def _usual_scores(model: Model, random: np.random.Generator) -> np.ndarray:
     """(2, components, relations) the mean and the spread of the scores of random pairs."""
     facts = model.facts
     pairs = Pairs.of_rows(facts, random.permutation(facts.n_pairs)[:_BACKGROUND])
-    usual = np.empty((2, len(model.components()), len(facts.relations)))
+    usual = np.empty((2, len(scoring.parts_by_component(model)), len(facts.relations)))
     for block in blocks(len(facts.relations), 4096):
         ids = np.arange(block.start, block.stop)
-        for i, parts in enumerate(model.components().values()):
+        for i, parts in enumerate(scoring.parts_by_component(model).values()):
             scores = np.sum([part.grid(pairs, ids) for part in parts], axis=0)
             usual[:, i, block] = scores.mean(axis=1), scores.std(axis=1) + 1e-6
     return usual
@@ -130,7 +145,7 @@ def _signals(
     facts, pairs = model.facts, Pairs.of_entities(model.facts, entities)
     scores = [
         np.sum([part.cells(pairs, relations) for part in parts], axis=0)
-        for parts in model.components().values()
+        for parts in scoring.parts_by_component(model).values()
     ]
     mean, spread = usual[:, :, relations]
     standard = (scores - mean) / spread

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from typing import Any, NoReturn
 
+from unischema import __version__
 from unischema.errors import UnischemaError
 from unischema.model.registry import COMPONENTS
 from unischema.model.settings import OPTIMIZERS, PRESETS, Settings
@@ -31,9 +32,7 @@ class _Parser(argparse.ArgumentParser):
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        from importlib.metadata import version
-
-        print(f"unischema {version('unischema')}")
+        print(f"unischema {__version__}")
         parser.exit()
 
 

@@ -2,15 +2,17 @@
 
 import sys
 import time
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import pandas as pd
 
+from unischema.errors import UnischemaWarning
 from unischema.facts.export import write_tsv
 from unischema.facts.table import Facts
 from unischema.facts.writing import as_frame, write_table
-from unischema.progress import Callback, Progress
+from unischema.progress import Callback, Progress, ignore, progress_bar
 
 SCREENFUL = 40
 """How many rows a terminal gets of a result whose length the user did not choose."""
@@ -46,34 +48,32 @@ def report(*lines: str) -> None:
 
 
 @contextmanager
-def progress_bar(*opening: str) -> Iterator[Callback]:
-    """The `opening` lines, with a bar on a terminal, or in a log a line for each tenth of the work.
+def reporting(*opening: str) -> Iterator[Callback]:
+    """Report the `opening` lines, then progress, then the library's warnings.
 
-    Lines wait until the work is under way, so that a mistake found early is the only one.
+    A terminal gets a bar, and a log gets a line for each tenth of long work. Lines wait until the
+    work is under way, so that a mistake found early is the only one.
     """
     from tqdm import tqdm
 
-    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with tqdm(
-        total=1.0, bar_format=layout, leave=False, disable=None, miniters=0, smoothing=0
-    ) as bar:
-        logged, waiting, started = -1, list(opening), None
+    logged, waiting, started = -1, list(opening), None
+    with progress_bar() as bar, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UnischemaWarning)
 
         def watch(progress: Progress) -> None:
             nonlocal logged, started
             started = started or time.monotonic()
-            if not bar.disable:
-                bar.set_description_str(progress.stage, refresh=False)
-                bar.update(min(progress.fraction, 1.0) - bar.n)
-            elif (tenth := int(progress.fraction * 10)) > logged:
+            bar(progress)
+            if time.monotonic() - started < _QUIET_SECONDS:
+                return
+            if bar is ignore and (tenth := int(progress.fraction * 10)) > logged:
                 logged = tenth
                 waiting.append(f"{progress.fraction:4.0%} {progress.stage}")
-            if waiting and time.monotonic() - started > _QUIET_SECONDS:
-                bar.write("\n".join(waiting), file=sys.stderr)
-                waiting.clear()
+            while waiting:
+                tqdm.write(waiting.pop(0), file=sys.stderr)
 
         yield watch
-    report(*waiting)
+    report(*waiting, *(str(warning.message) for warning in caught))
 
 
 def _aligned(frame: pd.DataFrame) -> str:

@@ -9,8 +9,9 @@ from scipy.special import expit
 
 from unischema.facts.synthetic import World, synthetic_world
 from unischema.lesson.film import Lesson
+from unischema.model import diagnostics, scoring
 from unischema.model.pairs import Pairs
-from unischema.training.train import train
+from unischema.training.train import fit_model
 
 THRESHOLDS = np.arange(100) / 100
 _FACTS, _BINS, _LEAST_IN_BIN = 8_000, 10, 20
@@ -51,13 +52,15 @@ def beliefs(seed: int) -> dict[str, Beliefs]:
     settings = Lesson(seed, dim=24, epochs=100, step_size=0.2, penalty=0.05).settings(
         components="F", holdout=0.3, repeats=1
     )
-    model = train(facts, settings)
+    model = fit_model(facts, settings)
     kb = np.flatnonzero(facts.is_kb)
-    scores = model.grid(model.features(Pairs.of_rows(facts, np.arange(facts.n_pairs))), kb)
+    scores = scoring.grid(
+        model, scoring.features(model, Pairs.of_rows(facts, np.arange(facts.n_pairs))), kb
+    )
     at, pairs = (facts.by_relation[kb].toarray() == 0).nonzero()
     scores, relations = scores[at, pairs], kb[at]
     true = world.pair_ties[pairs] & world.relation_ties[relations] != 0
-    calibration = model.calibrated()
+    calibration = diagnostics.calibration_for(model)
     probabilities = calibration.probability(scores, relations)
     return {
         "raw": Beliefs(expit(scores), true),

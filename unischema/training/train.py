@@ -2,17 +2,21 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from unischema.errors import warn
 from unischema.facts.table import Facts
+from unischema.model import diagnostics
 from unischema.model.model import Model
 from unischema.model.part import Part
 from unischema.model.settings import Settings
-from unischema.progress import Callback, Progress, ignore, portion, watching
+from unischema.progress import Callback, Progress, ignore, portion, progress_bar, watching
 from unischema.training.defaults import resolve
 from unischema.training.feedback.adaptation import adapt, decided, with_judgments
+from unischema.training.inputs import FactSources, read_inputs
 from unischema.training.plan import plan
 from unischema.training.resources import resources_for
 from unischema.training.runner import Outcome, run_fits
@@ -22,18 +26,54 @@ from unischema.training.validation.validate import Validated, unvalidated, valid
 
 
 def train(
-    facts: Facts,
-    settings: Settings | None = None,
+    facts: FactSources,
+    settings: Settings | str | None = None,
     *,
+    watch: Callback | None = None,
+    **options: Any,
+) -> Model:
+    """Train a model on all the facts. Some are first held out, to validate and calibrate it.
+
+    Args:
+        facts: `Facts`, or whatever `read_facts` takes: a file, a frame, or a list of either.
+        settings: `Settings`, or the name of a preset. By default, they suit the facts.
+        watch: A function that is called with each `Progress`, and may raise to cancel. By
+            default, long work shows a bar on a terminal or in a notebook.
+        **options: Any field of `Settings`, such as `components="neighbourhood,latent"` or
+            `seed=1`, which overrides the settings. Also `preset`, to name one by keyword;
+            `columns`, as in `read_facts`; `judgments`, a table of `subject relation object label`
+            to learn from; and `attributes`, a table about entities for the factorization machine.
+
+    Returns:
+        A `Model`.
+
+    >>> rows = [("Oslo", "X capital of Y", "Norway"), ("Oslo", "located in", "Norway"),
+    ...         ("Rome", "X capital of Y", "Italy"), ("Ibsen", "X born in Y", "Skien")]
+    >>> facts = pd.DataFrame(rows, columns=["subject", "relation", "object"])
+    >>> model = train(facts, components="neighbourhood")
+    >>> model.predict(relation="located in").iloc[0, :3].tolist()
+    ['Rome', 'located in', 'Italy']
+    """
+    inputs = read_inputs(facts, settings, **options)
+    with progress_bar(watch) as watch:
+        model = fit_model(*inputs, watch=watch)
+    warn(*diagnostics.of_model(model))
+    return model
+
+
+def fit_model(
+    facts: Facts,
+    settings: Settings,
     judgments: pd.DataFrame | None = None,
+    *,
     watch: Callback = ignore,
 ) -> Model:
-    """A model that has learnt from all the `facts`, and from any `judgments` (with `label`)."""
+    """`train` on what is already read, for callers that report `diagnostics` themselves."""
     judged, before = None, facts
     if judgments is not None and len(verdicts := decided(judgments, facts)):
         judged = verdicts
         facts, before = with_judgments(facts, judged)
-    settings = resolve(settings or Settings(), facts)
+    settings = resolve(settings, facts)
     fits = plan(settings, facts)
     share, graph = settings.holdout, any(fit.in_graph for fit in fits)
     with resources_for(fits):

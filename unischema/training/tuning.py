@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from unischema.errors import UnischemaError
-from unischema.facts.reading import Source, as_facts
 from unischema.facts.table import Facts
 from unischema.model.registry import components_in
 from unischema.model.settings import Settings
 from unischema.model.validation import ALL, mean_ap
-from unischema.progress import Callback, Progress, ignore, portion
+from unischema.progress import Callback, Progress, portion, progress_bar
 from unischema.training.defaults import graph_letters, resolve
+from unischema.training.inputs import FactSources, read_inputs
 from unischema.training.plan import plan
 from unischema.training.resources import resources_for
 from unischema.training.runner import Outcome, run_fits
@@ -34,19 +34,32 @@ _FACTORS = {
 
 
 def ablation(
-    facts: Facts | Source,
-    settings: Settings | None = None,
+    facts: FactSources,
+    settings: Settings | str | None = None,
     *,
     seeds: int = 3,
-    watch: Callback = ignore,
+    watch: Callback | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
-    """The whole model, each component alone, and the whole without it.
+    """Held-out figures of the whole model, of each component alone, and of the whole without it.
 
-    Returns `variant component components seed map weighted_map chance`, where `variant` is `whole`,
-    `alone` or `without`, and `chance` is the weighted MAP of a random order. Components that train
-    apart are trained once for each seed.
+    Args:
+        facts: As in `train`.
+        settings: As in `train`.
+        seeds: How many times to train each variant, to show how much of a difference is noise.
+        watch: As in `train`.
+        **options: As in `train`.
+
+    Returns:
+        `variant component components seed map weighted_map chance`, where `variant` is `whole`,
+        `alone` or `without`, and `chance` is the weighted MAP of a random order.
     """
-    facts = as_facts(facts)
+    inputs = read_inputs(facts, settings, **options)
+    with progress_bar(watch) as watch:
+        return _ablation(inputs.judged_facts(), inputs.settings, seeds, watch)
+
+
+def _ablation(facts: Facts, settings: Settings, seeds: int, watch: Callback) -> pd.DataFrame:
     settings, held = _held_out(facts, settings)
     whole = settings.components or ""
     variants = [("whole", "", whole)]
@@ -87,18 +100,41 @@ class _OutOfTime(Exception):
 
 
 def search(
-    facts: Facts | Source,
-    settings: Settings | None = None,
+    facts: FactSources,
+    settings: Settings | str | None = None,
     *,
     seconds: float = 60,
-    watch: Callback = ignore,
     on_trial: Callable[[pd.DataFrame], None] | None = None,
+    watch: Callback | None = None,
+    **options: Any,
 ) -> Search:
-    """Change one setting at a time and keep what helps, until time or ideas run out.
+    """Change one setting at a time and keep what helps on held-out facts, until time runs out.
 
-    The starting settings are always tried to the end. `on_trial` gets the trials so far.
+    Args:
+        facts: As in `train`.
+        settings: As in `train`. They are the first trial, which always runs to its end.
+        seconds: The time budget.
+        on_trial: A function that is called with the trials so far, after each one.
+        watch: As in `train`.
+        **options: As in `train`.
+
+    Returns:
+        The `best` settings, and the `trials` as a frame.
     """
-    facts = as_facts(facts)
+    if not 0 < seconds < np.inf:
+        raise UnischemaError(f"The search has {seconds:g} seconds. Give a number above 0.")
+    inputs = read_inputs(facts, settings, **options)
+    with progress_bar(watch) as watch:
+        return _search(inputs.judged_facts(), inputs.settings, seconds, on_trial, watch)
+
+
+def _search(
+    facts: Facts,
+    settings: Settings,
+    seconds: float,
+    on_trial: Callable[[pd.DataFrame], None] | None,
+    watch: Callback,
+) -> Search:
     best, held = _held_out(facts, settings)
     began, record = time.monotonic(), -np.inf
     rows: list[dict[str, Any]] = []
@@ -158,8 +194,8 @@ def _neighbours(settings: Settings, facts: Facts) -> list[tuple[str, Settings]]:
     return found
 
 
-def _held_out(facts: Facts, settings: Settings | None) -> tuple[Settings, HoldOut]:
-    settings = resolve(settings or Settings(), facts)
+def _held_out(facts: Facts, settings: Settings) -> tuple[Settings, HoldOut]:
+    settings = resolve(settings, facts)
     graph = bool(graph_letters(settings, facts))
     if not settings.holdout or not (held := hold_out(facts, settings.holdout, graph=graph)):
         raise UnischemaError(

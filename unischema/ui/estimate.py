@@ -4,6 +4,7 @@ import streamlit as st
 
 from unischema.analysis.estimates import AtThreshold, basis, percent
 from unischema.analysis.listing import FLOOR
+from unischema.model import diagnostics
 from unischema.model.model import Model
 from unischema.ui import review, widgets
 
@@ -31,7 +32,7 @@ def figures(kept: AtThreshold) -> None:
 def grounds(model: Model, kept: AtThreshold) -> None:
     sample = f"{widgets.count(kept.sampled, 'verdict')} drawn at random"
     narrows = f"The interval rests on {sample}." if kept.sampled else "A random sample would tell."
-    if model.calibrated().verdicts and not kept.sampled:
+    if diagnostics.calibration_for(model).verdicts and not kept.sampled:
         narrows = "None of them was drawn at random, so the range stays wide."
     st.caption(f"{basis(model)} {narrows}")
 
@@ -54,7 +55,7 @@ def completeness_button(model: Model) -> None:
             5.0,
             "%g",
             key=key,
-            placeholder=f"Estimated: {percent(model.calibrated().completeness)}",
+            placeholder=f"Estimated: {percent(diagnostics.calibration_for(model).completeness)}",
             on_change=change,
         )
         st.caption(

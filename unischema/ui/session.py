@@ -13,7 +13,7 @@ from unischema.bundle import bundled
 from unischema.errors import UnischemaError
 from unischema.facts.samples import SAMPLES
 from unischema.facts.table import Facts
-from unischema.model import encoder
+from unischema.model import encoder, scoring
 from unischema.model.model import Model
 from unischema.model.settings import PRESETS, Settings
 from unischema.progress import Callback, Progress
@@ -154,12 +154,12 @@ def start_training(
 
     def work(watch: Callback) -> int:
         watch(Progress("Preparing", 0.0))
-        from unischema.training.train import train  # numba is slow to import
+        from unischema.training.train import fit_model  # numba is slow to import
 
         began = time.monotonic()
-        model = train(facts, settings, judgments=judgments, watch=watch)
+        model = fit_model(facts, settings, judgments=judgments, watch=watch)
         seconds = time.monotonic() - began
-        model.warm(watch)
+        scoring.warm(model, watch)
         return space.add_run(current, model, name, seconds=seconds).id
 
     return start_job(("training", current.id), "Training", work, heavy=True)

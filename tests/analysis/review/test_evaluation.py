@@ -11,6 +11,7 @@ from unischema.analysis.review import comparison
 from unischema.analysis.review.grading import grade, grade_held_out
 from unischema.errors import UnischemaError
 from unischema.facts.table import Facts
+from unischema.model import scoring
 from unischema.model.pairs import Pairs
 from unischema.model.settings import Settings, settings_for
 from unischema.training.train import train
@@ -134,7 +135,7 @@ def test_link_prediction_agrees_with_a_slow_reference():
             rivals = [(*fact[:slot], name, *fact[slot + 1 :]) for name in facts.entities]
             frame = pd.DataFrame([fact, *(f for f in rivals if f not in true)], columns=FACT)
             ids = facts.relations.get_indexer(frame["relation"])
-            scores = graph.cells(Pairs.of_names(facts, frame), ids)
+            scores = scoring.cells(graph, Pairs.of_names(facts, frame), ids)
             reciprocals.append(1 / (scores >= scores[0]).sum())
     assert link_prediction(graph, tested)["MRR"] == pytest.approx(np.mean(reciprocals))
     with_stranger = pd.concat([tested, tested[:1].assign(subject="stranger")])

@@ -12,6 +12,7 @@ from unischema.facts.cleaning import merge
 from unischema.facts.drawing import UNRECORDED
 from unischema.facts.labels import with_exact_relations
 from unischema.facts.table import KB, Facts, fact_columns
+from unischema.model import scoring
 from unischema.model.coverage import NEW
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs, cell_positions, within_arity
@@ -37,10 +38,12 @@ def adapt(model: Model, judgments: pd.DataFrame, before: Model | None = None) ->
         return model
     scored = [_scored(before or model, new)] if len(new) else []
     judged = pd.concat([earlier, *scored], ignore_index=True)
-    model = reordered(model.changed(judged=judged), judged[len(earlier) :])
+    model = reordered(scoring.corrected(model, judged=judged), judged[len(earlier) :])
     if model.uncorrected is None:
         return model
-    return model.changed(calibration=recalibrated(model.uncorrected, model.facts, model.judged))
+    return scoring.corrected(
+        model, calibration=recalibrated(model.uncorrected, model.facts, model.judged)
+    )
 
 
 def with_completeness(model: Model, completeness: float) -> Model:
@@ -53,7 +56,7 @@ def with_completeness(model: Model, completeness: float) -> Model:
         raise UnischemaError(f"{model.why_uncalibrated} So completeness has nothing to change.")
     uncorrected = model.uncorrected.with_completeness(completeness)
     calibration = recalibrated(uncorrected, model.facts, model.judged)
-    return model.changed(uncorrected=uncorrected, calibration=calibration)
+    return scoring.corrected(model, uncorrected=uncorrected, calibration=calibration)
 
 
 def decided(judgments: pd.DataFrame, facts: Facts) -> pd.DataFrame:
@@ -87,8 +90,8 @@ def _scored(model: Model, judged: pd.DataFrame) -> pd.DataFrame:
     """With each fact's `group`, and the `score` of its parts if it was a prediction."""
     facts = model.facts
     pairs, ids = Pairs.of_names(facts, judged), facts.find_relations(judged["relation"])
-    groups = model.groups(pairs, ids)
-    scores = model.cells(pairs, ids) - model.bias[ids, groups]
+    groups = scoring.groups(model, pairs, ids)
+    scores = scoring.cells(model, pairs, ids) - scoring.bias(model)[ids, groups]
     # A new pair was judged on patterns that the judgment does not keep.
     is_prediction = (cell_positions(facts, judged) < 0) & (facts.support[ids] > 0) & (groups != NEW)
     return judged.assign(score=np.where(is_prediction, scores, np.nan), group=groups)

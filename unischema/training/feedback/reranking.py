@@ -14,6 +14,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 
+from unischema.model import scoring
 from unischema.model.coverage import USUAL
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs, cell_positions
@@ -71,7 +72,7 @@ def features_of(
 ) -> tuple[list[Matrix], np.ndarray]:
     """Each part's features of these cells, and its weights for them."""
     hidden = pairs.hiding(relations)
-    weights = model.weights(model.groups(pairs, relations), relations)
+    weights = scoring.weights(model, scoring.groups(model, pairs, relations), relations)
     return [part.features(hidden) for part in model.parts], weights
 
 
@@ -104,7 +105,7 @@ def reordered(model: Model, judged: pd.DataFrame) -> Model:
             change[inputs.columns[inputs.parts == i]] += term[inputs.parts == i] / slope
             rows[i] = _added(rows[i], relation, change)
     parts = tuple(part.with_rows(new) for part, new in zip(model.parts, rows, strict=True))
-    return _moved_by(model.changed(parts=parts), -constants)
+    return _moved_by(scoring.corrected(model, parts=parts), -constants)
 
 
 def _term(
@@ -160,9 +161,9 @@ def _heads_of_lists(model: Model, relations: np.ndarray) -> tuple[Pairs, np.ndar
     The term is centred on them, so that it leaves the list's level to the calibration.
     """
     scores, rows = np.zeros((len(relations), 0), np.float32), np.zeros((len(relations), 0), int)
-    for _, load in model.in_blocks() if model.facts.has_text.any() else ():
-        usual = (features := load()).groups == USUAL
-        scores = np.hstack([scores, model.grid(features, relations)[:, usual]])
+    for features in scoring.feature_blocks(model) if model.facts.has_text.any() else ():
+        usual = features.groups == USUAL
+        scores = np.hstack([scores, scoring.grid(model, features, relations)[:, usual]])
         rows = np.hstack([rows, np.tile(features.pairs.rows[usual], (len(relations), 1))])
         if scores.shape[1] > _LIST_DEPTH:
             best = np.argpartition(scores, -_LIST_DEPTH, axis=1)[:, -_LIST_DEPTH:]
@@ -178,9 +179,9 @@ def _moved_by(model: Model, constants: np.ndarray) -> Model:
     ids = model.facts.find_relations(model.judged["relation"])
     judged = model.judged.assign(score=model.judged["score"] + constants[ids])
     if (before := model.uncorrected) is None:
-        return model.changed(judged=judged)
+        return scoring.corrected(model, judged=judged)
     after = replace(before, offset=before.offset - before.slope * constants)
-    return model.changed(judged=judged, uncorrected=after)
+    return scoring.corrected(model, judged=judged, uncorrected=after)
 
 
 def _dense(matrix: Matrix) -> np.ndarray:

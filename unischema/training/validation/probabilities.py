@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 from unischema.facts.table import Facts, turned
 from unischema.metrics import above_chance
+from unischema.model import diagnostics, scoring
 from unischema.model.calibration import NO_PATTERNS, Calibration, damped
 from unischema.model.coverage import COVERED, GROUPS, TEXTLESS, TEXTLESS_COVERED
 from unischema.model.model import Model
@@ -142,7 +143,7 @@ def with_covered_biases(model: Model, graph: Line | None) -> Calibration:
     each relation is discounted until no more are expected to be missing than the KB's completeness
     allows. `graph` is the line of the pairs without text.
     """
-    facts, calibration = model.facts, model.calibrated()
+    facts, calibration = model.facts, diagnostics.calibration_for(model)
     in_graph, bias = ~facts.has_text & model.uses_graph, calibration.group_bias.copy()
     is_covered, has_other = facts.kb_counts > 0, facts.kb_counts > 1
     had = facts.by_relation @ (~in_graph * np.where(has_other, 1, _ALONE)) + 1
@@ -158,7 +159,7 @@ def with_covered_biases(model: Model, graph: Line | None) -> Calibration:
 
 def _discounts(model: Model, entities: np.ndarray, most: np.ndarray) -> np.ndarray:
     """(relations,) what leaves no more than `most` facts of these pairs expected to be missing."""
-    facts, calibration = model.facts, model.calibrated()
+    facts, calibration = model.facts, diagnostics.calibration_for(model)
     kb, loss = np.flatnonzero(calibration.covers), np.zeros(len(facts.relations))
     if not len(entities):
         return loss
@@ -167,7 +168,7 @@ def _discounts(model: Model, entities: np.ndarray, most: np.ndarray) -> np.ndarr
         Pairs.of_entities(facts, entities[sample]),
         most[kb] * len(sample) / len(entities),
     )
-    z = calibration.linear(model.grid(model.features(pairs), kb), kb[:, None])
+    z = calibration.linear(scoring.grid(model, scoring.features(model, pairs), kb), kb[:, None])
     z[pairs.known[:, kb].T.nonzero()] = -np.inf
     for step in 16 / 2 ** np.arange(9):  # a bisection for all relations at once
         chances = expit(damped(z - (loss[kb] + step)[:, None], calibration.damping))

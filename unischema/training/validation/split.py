@@ -17,6 +17,7 @@ import pandas as pd
 from unischema.facts.labels import mirrored
 from unischema.facts.table import EMPTY, Facts, ones_at, turned
 from unischema.metrics import average_precision, chance_precision
+from unischema.model import scoring
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import Part, Questions
@@ -63,8 +64,11 @@ class PairQueries(QuerySet):
         return part.grid(self.pairs, self.relations)
 
     def scores_of_model(self, model: Model) -> np.ndarray:
-        features = model.features(self.pairs)
-        return model.grid(features, self.relations) - model.bias[self.relations][:, features.groups]
+        features = scoring.features(model, self.pairs)
+        return (
+            scoring.grid(model, features, self.relations)
+            - scoring.bias(model)[self.relations][:, features.groups]
+        )
 
     def entities(self, queries: np.ndarray, candidates: np.ndarray) -> np.ndarray:
         return self.pairs.entities[candidates]
@@ -81,7 +85,7 @@ class EntityQueries(QuerySet):
         return part.answers(self.facts, self.questions)
 
     def scores_of_model(self, model: Model) -> np.ndarray:
-        return model.graph_answers(self.questions)
+        return scoring.graph_answers(model, self.questions)
 
     def entities(self, queries: np.ndarray, candidates: np.ndarray) -> np.ndarray:
         return self.questions.entities(queries, candidates, self.facts.arity)

@@ -7,6 +7,7 @@ import streamlit as st
 
 from unischema.analysis.review import curves
 from unischema.analysis.review.grading import Graded
+from unischema.model import diagnostics
 from unischema.ui import literal, theme
 from unischema.ui.errors import examples
 from unischema.ui.errors.cases import Case
@@ -59,7 +60,7 @@ def show_reliability(case: Case) -> None:
     table = case.cached("reliability", lambda: curves.reliability(case.graded))
     if table.empty:
         ids = case.model.facts.find_relations(case.graded.per_relation["relation"])
-        reasons = case.model.why_no_probability(ids[ids >= 0])
+        reasons = diagnostics.why_no_probability(case.model, ids[ids >= 0])
         st.info(literal.sentence(" ".join(reasons)) or "None of these answers has a probability.")
         return
     left, right = examples.columns()

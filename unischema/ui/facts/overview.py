@@ -5,10 +5,10 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from unischema.analysis import shortcomings
 from unischema.analysis.catalogue import pair_labels, relation_labels
 from unischema.facts import summary
 from unischema.facts.table import Facts
+from unischema.model import diagnostics
 from unischema.ui import literal, session, theme
 from unischema.ui.facts import cleaning
 from unischema.ui.widgets import count
@@ -69,7 +69,7 @@ def _overlap(facts: Facts, counts: summary.Counts) -> None:
     theme.show(figure, key="overlap", height=40)
     key = " ".join(f"{theme.swatch(colour)} {title}: {n:,}." for title, n, colour in parts if n)
     st.caption(f"{key} Pairs in both teach the model what patterns say about the KB.")
-    for line in shortcomings.of_facts(facts) if not pairs.both else ():
+    for line in diagnostics.of_facts(facts) if not pairs.both else ():
         st.warning(line)
     if links := int(cleaning.misses(facts)["links"].sum()):
         st.warning(f"{count(links, 'name')} would match the KB once merged. See Clean.")

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from unischema.analysis import shortcomings
 from unischema.analysis.review.grading import Run
 from unischema.facts.reading import read_ranking
+from unischema.model import diagnostics
 from unischema.ui import literal, session, widgets
 from unischema.workspace.rankings import Rankings
 
@@ -62,7 +62,7 @@ def manage_rankings(chosen: list[str]) -> None:
             before = entrants()
             for name, ranking in [(PurePath(f.name).stem, read_ranking(f)) for f in files]:
                 rankings.add(name, ranking)
-                for line in shortcomings.of_names(session.need_facts(), ranking, repr(name)):
+                for line in diagnostics.of_names(session.need_facts(), ranking, repr(name)):
                     st.toast(literal.sentence(line), icon=":material/warning:", duration="infinite")
             st.query_params["runs"] = [*chosen, *(n for n in entrants() if n not in before)]
             st.session_state["_rankings imported"] = turn + 1

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from unischema.analysis import shortcomings
 from unischema.analysis.review.pool import for_learning
 from unischema.analysis.review.verdicts import VERDICTS, keys_of, verdicts_of
 from unischema.facts.export import to_csv
 from unischema.facts.reading import read_judgments
+from unischema.model import diagnostics
 from unischema.model.settings import Settings
 from unischema.ui import literal, session, widgets
 from unischema.ui.explain import show_fact, show_sentences
@@ -67,7 +67,7 @@ def _import(judgments: Judgments, present: pd.DataFrame) -> None:
     turn = st.session_state.get("_judgments imported", 0)
 
     def add(frame: pd.DataFrame) -> None:
-        for line in shortcomings.of_names(session.need_facts(), frame, "the file"):
+        for line in diagnostics.of_names(session.need_facts(), frame, "the file"):
             st.toast(literal.sentence(line), icon=":material/warning:", duration="infinite")
         changed = judgments.add(frame)
         st.toast(f"Read {widgets.count(len(frame), 'judgment')}: {changed:,} new or changed.")

@@ -7,8 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from unischema.analysis import shortcomings
 from unischema.analysis.estimates import basis
+from unischema.model import diagnostics
 from unischema.model.model import Model
 from unischema.model.validation import GRAPH, KIND_NAMES, Validation
 from unischema.ui import literal, progress, session, theme, widgets
@@ -71,7 +71,7 @@ def _figures(run: Run, model: Model) -> None:
     if model.calibration:
         st.caption(basis(model))
     relations = np.flatnonzero(model.facts.is_kb)
-    for line in [*shortcomings.of_model(model), *model.why_no_probability(relations)]:
+    for line in [*diagnostics.of_model(model), *diagnostics.why_no_probability(model, relations)]:
         st.info(literal.sentence(line))
 
 

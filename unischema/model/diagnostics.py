@@ -5,9 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from unischema.errors import UnischemaError
 from unischema.facts.labels import with_exact_relations
 from unischema.facts.summary import pair_overlap
 from unischema.facts.table import Facts, arguments_in
+from unischema.model.calibration import NO_PATTERNS, Calibration
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import evenly
@@ -16,6 +18,32 @@ from unischema.model.registry import COMPONENTS, FOR_GRAPHS
 NO_EVIDENCE = 1e-6
 """Components that know nothing of a cell give it a score of 0, but for rounding."""
 _SAMPLE = 1_000
+
+
+def calibration_for(model: Model, relations: np.ndarray | None = None) -> Calibration:
+    """The calibration, for work that needs probabilities for some of these relations."""
+    calibration = model.calibration
+    asked = np.arange(len(model.facts.relations)) if relations is None else relations
+    if calibration is None or (len(asked) and not calibration.covers[asked].any()):
+        why = why_no_probability(model, asked)[0]
+        raise UnischemaError(f"{why} Take the top by score instead of a threshold.")
+    return calibration
+
+
+def why_no_probability(model: Model, relations: np.ndarray) -> list[str]:
+    """A sentence for each reason why some of these relations get scores alone."""
+    if model.calibration is None:
+        return [model.why_uncalibrated]
+    lacking = relations[~model.calibration.covers[relations]]
+    names = model.facts.relations.take(lacking[model.facts.is_kb[lacking]]).tolist()
+    reasons = [NO_PATTERNS] * (len(names) < len(lacking))
+    if names:
+        others = f" and {len(names) - 3:,} more" * (len(names) > 3)
+        reasons.append(
+            f"There are no probabilities for {', '.join(map(repr, names[:3]))}{others}, whose "
+            "held-out facts ranked no better than chance."
+        )
+    return reasons
 
 
 def knows_nothing(model: Model, is_blank: np.ndarray) -> str:

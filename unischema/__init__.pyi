@@ -1,0 +1,23 @@
+# The public names. `__init__.py` reads this file to load each one on first use.
+from .analysis.evaluation import evaluate as evaluate
+from .analysis.explanation import explain as explain
+from .analysis.implications import implications as implications
+from .analysis.neighbours import neighbors as neighbors
+from .analysis.predictions import predict as predict
+from .analysis.suspects import suspects as suspects
+from .analysis.vectors import vectors as vectors
+from .errors import UnischemaError as UnischemaError
+from .errors import UnischemaWarning as UnischemaWarning
+from .facts.extraction import extract as extract
+from .facts.reading import read_facts as read_facts
+from .facts.samples import load_sample as load_sample
+from .facts.table import Facts as Facts
+from .model.file import load_model as load_model
+from .model.file import save_model as save_model
+from .model.model import Model as Model
+from .model.settings import Settings as Settings
+from .training.train import train as train
+from .training.tuning import ablation as ablation
+from .training.tuning import search as search
+
+__version__: str
