@@ -28,11 +28,6 @@ def exact_names(facts: Facts, names: pd.Index) -> pd.Index:
     return names.where(exact | (ids < 0), facts.relations.take(ids))
 
 
-def prominence(facts: Facts) -> np.ndarray:
-    """Higher for KB relations than for any pattern, and then for the better supported."""
-    return facts.support + len(facts) * facts.is_kb
-
-
 def pair_labels(names: pd.DataFrame) -> pd.Series:
     """`subject · object` for each row of a frame with those columns."""
     first, *others = arguments_in(names)

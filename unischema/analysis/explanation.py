@@ -20,6 +20,7 @@ from unischema.facts.reading import as_name
 from unischema.facts.table import EMPTY, TEXT, Facts, argument_columns
 from unischema.model import scoring
 from unischema.model.coverage import BIAS, REASONS
+from unischema.model.hubs import prominence
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.registry import COMPONENTS
@@ -27,6 +28,8 @@ from unischema.model.registry import COMPONENTS
 SIMILAR_PAIRS = 5
 _SHORTLIST = 300
 """Similar pairs are sought among this many of the relation's, so that a page answers at once."""
+_PUSH_BUDGET, _LEAST_PUSHES = 200_000, 10
+"""Each push scores all the pair's facts again. This many in all take a moment."""
 _TERMS_SHOWN = 8
 _NOTHING = "nothing that it knows of this pair"
 
@@ -115,10 +118,14 @@ class Explanation:
         """`relation kind push used` for the pair's other observed facts, strongest push first.
 
         A push is the score with that fact less the score without it. Facts overlap in what they
-        say, so pushes do not sum to the score.
+        say, so pushes do not sum to the score. Of many hundreds, the commonest are listed.
         """
         ids = np.setdiff1d(self._whole.observed.indices, [self._relation])
         used = np.isin(ids, self._pair.observed.indices)
+        is_own = ~used | (ids >= len(self.model.facts.relations))  # the user removed or added it
+        first = np.where(is_own, np.inf, prominence(self.model.facts).take(ids, mode="clip"))
+        listed = np.sort(highest(first, max(_LEAST_PUSHES, _PUSH_BUDGET // max(len(ids), 1))))
+        ids, used = ids[listed], used[listed]
         names = self._whole.relation_names.take(ids)
         push = np.zeros(len(ids))
         if len(ids):

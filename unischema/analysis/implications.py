@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from unischema.analysis.catalogue import highest, pair_support, prominence
+from unischema.analysis.catalogue import highest, pair_support
 from unischema.analysis.evidence import observed_text
 from unischema.analysis.lookup import relation_id
 from unischema.analysis.neighbours import nearest
@@ -21,6 +21,7 @@ from unischema.errors import UnischemaError
 from unischema.facts.table import ones_at
 from unischema.model import scoring
 from unischema.model.coverage import NEW
+from unischema.model.hubs import prominence
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import blocks

@@ -25,6 +25,7 @@ from unischema.caching import once_per
 from unischema.errors import UnischemaError
 from unischema.facts.table import Facts
 from unischema.model.diagnostics import has_learnt_nothing, what_would_work
+from unischema.model.hubs import capped
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import Part, blocks, evenly
@@ -149,7 +150,8 @@ def _relation_sides(model: Model) -> list[tuple[Part | None, np.ndarray, float]]
         elif (vectors := part.relation_vectors()).size:
             sides.append((part, vectors, weight))
     if model.settings.dim == 0:  # the linear model has no vectors, which leaves the facts
-        return [(None, _factorized(facts.by_relation @ facts.matrix), 1.0)]
+        linked = capped(facts)
+        return [(None, _factorized(linked.by_relation @ linked.matrix), 1.0)]
     if not sides or has_learnt_nothing(model):
         advice = what_would_work(model)
         raise UnischemaError(f"The model could learn nothing, so it has no neighbours. {advice}")

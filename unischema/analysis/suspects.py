@@ -17,6 +17,7 @@ from unischema.analysis.catalogue import entity_support
 from unischema.errors import UnischemaError
 from unischema.facts.table import EMPTY, Facts
 from unischema.model import scoring
+from unischema.model.hubs import capped
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import blocks
@@ -77,7 +78,7 @@ def _suspects(facts: Facts, settings: Settings, top: int, watch: Callback) -> pd
     real, negatives = [], []
     for fold in range(FOLDS):
         hidden = folds == fold
-        training = facts.without(hidden)
+        training = capped(facts.without(hidden))
         model = fit_model(training, settings, watch=_of_fold(watch, fold))
         usual = _usual_scores(model, random)
         asked = facts.pairs[rows[hidden]], relations[hidden]

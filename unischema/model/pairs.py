@@ -19,6 +19,9 @@ from unischema.facts.table import (
     turned,
 )
 
+_MOST_OBSERVED = 500_000_000
+"""A pair that is asked about n times is held n times. More would take over 4 GB."""
+
 
 def _no_names() -> pd.Index:
     return pd.Index([], dtype="str")
@@ -54,6 +57,12 @@ class Pairs:
     def of_entities(cls, facts: Facts, entities: np.ndarray) -> Self:
         """Pairs given by entity ids (n, arity), whether or not the table has a row for them."""
         rows = facts.find_pairs(entities)
+        known = rows[rows >= 0]
+        if (facts.matrix.indptr[known + 1] - facts.matrix.indptr[known]).sum() > _MOST_OBSERVED:
+            raise UnischemaError(
+                f"The pairs of these facts have over {_MOST_OBSERVED:,} observed facts to weigh. "
+                "Ask about fewer at once, or drop the rare patterns of the largest pairs."
+            )
         observed = rows_of(facts.matrix, rows)
         return cls(facts, entities, rows, observed, np.zeros(len(rows), bool), rows < 0)
 

@@ -16,6 +16,7 @@ from unischema.facts.table import Facts
 from unischema.model.components.entities import Entities
 from unischema.model.components.latent import Latent
 from unischema.model.components.neighbourhood import Neighbourhood
+from unischema.model.hubs import capped
 from unischema.model.part import Part
 from unischema.model.settings import Settings
 from unischema.threads import in_parallel
@@ -54,7 +55,7 @@ def memory_for(facts: Facts, letters: str, dim: int, threads: int) -> float:
     if "E" in letters:
         copies = partitions_for(facts, letters, threads) + 1
         vectors += len(facts.entities) * copies + len(facts.relations) * facts.arity
-    links = Neighbourhood.most_links(facts) if "N" in letters else 0
+    links = Neighbourhood.most_links(capped(facts)) if "N" in letters else 0
     return 40.0 * (len(facts) + links) + 4.0 * dim * vectors
 
 
@@ -66,11 +67,12 @@ class Bpr(Learner):
         self.random = random = np.random.default_rng(seed)
         self.partitions = partitions_for(facts, letters, settings.threads or 1)
         self.blocks = _blocks(facts, self.partitions, random)
-        self.table = Table(facts.matrix.indptr, facts.matrix.indices, facts.pairs)
+        linked = capped(facts) if "N" in letters else facts
+        self.table = Table(linked.matrix.indptr, linked.matrix.indices, facts.pairs)
         n, latent, typed = len(facts.relations), dim * ("F" in letters), dim * ("E" in letters)
         start = partial(random_vectors, random, size=0.1 / dim**0.5)
         links = (
-            Neighbourhood.links(facts) if "N" in letters else sparse.csr_array((n, n), dtype=f32)
+            Neighbourhood.links(linked) if "N" in letters else sparse.csr_array((n, n), dtype=f32)
         )
         entities = start((len(facts.entities), typed))
         self.entities = padded(np.broadcast_to(entities, (self.partitions, *entities.shape)))

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from unischema.facts.table import Facts, ones_at
 from unischema.model.components.words import pattern_words
+from unischema.model.hubs import capped
 from unischema.model.pairs import Pairs
 from unischema.model.part import Part
 from unischema.model.pooling import Pooling, unit_rows
@@ -81,6 +82,7 @@ class Softmax(Learner):
         self, facts: Facts, settings: Settings, blank: Pooling, words: sparse.csr_array, seed: int
     ) -> None:
         """`blank` has every field but its parameters; `words` is (relations, vocabulary)."""
+        facts = capped(facts)
         self.facts, self.blank, self.shrinkage = facts, blank, settings.shrinkage
         self.epochs = settings.epochs or epochs_for(facts, type(blank))
         self.random = random = np.random.default_rng(seed)

@@ -10,11 +10,12 @@ import pandas as pd
 import streamlit as st
 
 from unischema.analysis import search, typed_patterns
-from unischema.analysis.catalogue import entity_support, highest, prominence, relation_labels
+from unischema.analysis.catalogue import entity_support, highest, relation_labels
 from unischema.analysis.listing import Listing
 from unischema.analysis.suggestions import MOST_CHARACTERS, candidates_in
 from unischema.facts.reading import clean_name, read_candidates
 from unischema.facts.table import KB, TEXT, Facts, argument_columns
+from unischema.model.hubs import prominence
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.ui import literal, session, theme, widgets
