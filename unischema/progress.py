@@ -35,7 +35,7 @@ Callback = Callable[[Progress], None]
 
 
 def ignore(progress: Progress) -> None:
-    """The callback of work that nobody watches."""
+    """A callback that does nothing."""
 
 
 @contextmanager

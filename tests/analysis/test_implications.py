@@ -3,8 +3,8 @@ import pytest
 
 from unischema.analysis.implications import believed, examples, implications
 from unischema.model import scoring
-from unischema.model.file import load_model, save_model
 from unischema.model.pairs import Pairs
+from unischema.model.storage import load_model, save_model
 
 
 @pytest.mark.parametrize("components", [None, "F"])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import unischema
 from unischema import UnischemaError, predict
-from unischema.analysis import scanning
+from unischema.analysis import blockwise
 from unischema.analysis.predictions import rank
 from unischema.analysis.selection import best_columns, best_first, by_falling_score
 from unischema.facts.samples import load_sample
@@ -44,7 +44,7 @@ def every_cell(model_of):
 def test_top_and_threshold_agree_with_scoring_every_cell(
     model_of, every_cell, monkeypatch, cells_at_once
 ):
-    monkeypatch.setattr(scanning, "_CELLS_AT_ONCE", cells_at_once)
+    monkeypatch.setattr(blockwise, "_CELLS_AT_ONCE", cells_at_once)
     for options, expected in (
         ({"top": 7}, every_cell.groupby("relation").head(7)),
         ({"threshold": 0.4}, every_cell.query("probability >= 0.4")),

@@ -5,7 +5,7 @@ import pytest
 
 from unischema import UnischemaError, archive, load_model, predict, save_model, train
 from unischema.model import encoder
-from unischema.model.file import FORMAT_VERSION
+from unischema.model.storage import FORMAT_VERSION
 
 NEW = pd.DataFrame({"subject": ["Budapest", "banana"]})
 

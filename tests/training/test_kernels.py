@@ -71,7 +71,7 @@ def test_bpr_steps_follow_the_papers_gradient(facts, pointwise):
                 if facts.pairs[t, slot] >= 0:
                     vectors[facts.pairs[t, slot]] += pull * d_r[slot]
 
-    step = bpr_kernel.Step(f32(size), f32(size), f32(0), f32(0), pointwise, 1)
+    step = bpr_kernel.Hyperparameters(f32(size), f32(size), f32(0), f32(0), pointwise, 1)
     bpr_kernel.run_block(block, negatives, learner.table, p, step)
     n, f, e = learner.parts()
     found = (n.rows.toarray(), f.rows, f.vectors, e.rows, e.vectors)
@@ -85,7 +85,7 @@ def test_the_penalties_shrink_what_a_step_touches(facts):
     good = next(t for t in facts.by_relation[[r]].indices if facts.matrix[[t]].nnz > 1)
     p.a[r], p.v[good], p.w[:] = 10, 10, 1  # a margin so wide that the loss has no slope
     block = bpr_kernel.Block(np.array([r], np.int32), np.array([0, 1]), np.array([good], np.int32))
-    step = bpr_kernel.Step(f32(0.5), f32(0.5), f32(0.2), f32(0.4), False, 1)
+    step = bpr_kernel.Hyperparameters(f32(0.5), f32(0.5), f32(0.2), f32(0.4), False, 1)
     bpr_kernel.run_block(block, np.zeros(1, np.int32), learner.table, p, step)
     assert (p.a[r, 0], p.v[good, 0], p.w.min()) == pytest.approx((9, 9, 0.8))
 
@@ -100,7 +100,7 @@ def test_negatives_are_unobserved_for_the_relation_and_stay_in_their_lane(small_
         )
         relations = np.repeat(block.relations, 5 * np.diff(block.starts))
         assert not facts.matrix[negatives, relations].any()
-        assert (negatives // bpr_kernel.RUN % 3 == partition).all()
+        assert (negatives // bpr_kernel.STRIPE % 3 == partition).all()
         drawn |= set(negatives)
     assert drawn == set(range(facts.n_pairs))
 
@@ -162,7 +162,7 @@ def test_a_pooling_batch_steps_down_the_softmax_loss(machine):
         rows, columns = inputs.nonzero()
         starts = np.searchsorted(rows, np.arange(n + 1)).astype(np.int32)
         history = np.full(len(vectors), 1e6, f32)
-        return softmax_kernel.Side(
+        return softmax_kernel.Embedded(
             starts,
             columns.astype(np.int32),
             f32(inputs[rows, columns]),

@@ -12,9 +12,9 @@ from unischema.errors import UnischemaError
 from unischema.facts import cleaning
 from unischema.facts.reading import Upload, read_facts
 from unischema.model import scoring
-from unischema.model.file import load_model
 from unischema.model.pairs import Pairs
 from unischema.model.settings import Settings
+from unischema.model.storage import load_model
 from unischema.training.train import train
 from unischema.workspace import Workspace
 from unischema.workspace.judgments import Judgments

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from unischema.analysis.blockwise import scan_pairs
 from unischema.analysis.catalogue import exact_names
 from unischema.analysis.lookup import relation_id
 from unischema.analysis.ranking import Ranking
-from unischema.analysis.scanning import scan_pairs
 from unischema.analysis.typed_patterns import as_extracted
 from unischema.errors import UnischemaError
 from unischema.facts.reading import as_name

@@ -1,4 +1,4 @@
-"""What lists of relations, entities and pairs show of each: its label and its support."""
+"""The labels and the support of relations, entities and pairs."""
 
 import numpy as np
 import pandas as pd

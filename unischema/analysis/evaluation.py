@@ -15,10 +15,10 @@ from unischema.facts.reading import Source, read_candidates, read_judgments, rea
 from unischema.facts.table import EMPTY, ones_at
 from unischema.metrics import filtered_ranks, rank_summary
 from unischema.model import diagnostics, scoring
-from unischema.model.file import load_model
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
 from unischema.model.part import Questions, blocks
+from unischema.model.storage import load_model
 
 THRESHOLDS = (0.3, 0.5, 0.8)
 _CELLS_AT_ONCE = 8_000_000

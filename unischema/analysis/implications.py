@@ -30,7 +30,9 @@ from unischema.progress import Callback, Progress, ignore, progress_bar
 MOST_RELATIONS = 400
 """The overall list is among this many relations: KB relations, then the commonest patterns."""
 LEAST_STRENGTH = 0.1
+"""A rule that holds for fewer pairs than this share is not worth a reader's time."""
 _RELATED = 40
+"""One relation is compared with this many of each sort that `_related` finds."""
 _CELLS_AT_ONCE = 8_000_000
 
 
@@ -65,10 +67,10 @@ def implications(
     stronger = (strength > strength.T) | np.triu(strength == strength.T, 1)
     premise, conclusion = np.nonzero(stronger & (strength >= LEAST_STRENGTH))
     # Three pairs of three prove less than ninety of a hundred, and pairs seen with both prove most.
-    sureness = (strength * sizes[:, None] + both)[premise, conclusion] / (sizes[premise] + 10)
+    confidence = (strength * sizes[:, None] + both)[premise, conclusion] / (sizes[premise] + 10)
     groups = [premise >= 0] if relation is None else [premise == 0, conclusion == 0]
     rows = np.concatenate(
-        [highest(np.where(group, sureness, -np.inf), top or len(group)) for group in groups]
+        [highest(np.where(group, confidence, -np.inf), top or len(group)) for group in groups]
     )
     premise, conclusion = premise[rows], conclusion[rows]
     return pd.DataFrame(
@@ -128,7 +130,7 @@ def believed(model: Model, relations: np.ndarray, watch: Callback = ignore) -> s
 
 
 def _floors(model: Model, relations: np.ndarray) -> np.ndarray:
-    """A graph's missing facts are mostly of pairs with no row, so the best rows may be poor."""
+    """The least score to believe. A graph needs one, since even its best rows may be poor."""
     if not (model.facts.is_graph and model.calibration):
         return np.full(len(relations), -np.inf)
     # Even odds of being true, before the KB's silence counts against them.

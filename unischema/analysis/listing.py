@@ -16,12 +16,15 @@ from unischema.model.model import Model
 FLOOR = 0.01
 """The lowest threshold that a listing serves."""
 MOST_LISTED = 500_000
+"""Shared among the relations, so that a page can filter the list at once."""
 MOST_RELATIONS = 300
 """A listing over all pairs is of this many relations, the best supported of their kind."""
 _DEEPER = 20
-"""Judgments can raise the odds of all predictions, so this many times less likely ones are kept."""
+"""Judgments can raise all probabilities, so predictions down to `FLOOR` over this are kept."""
 _FEWEST = 20
+"""At least a screenful is listed, however improbable."""
 _BY_SCORE = 1_000
+"""The depth for each relation where there are no probabilities to cut by."""
 
 
 class Listing:
@@ -51,7 +54,7 @@ class Listing:
         self._again: dict[int, tuple[int, Ranking]] = {}
 
     def under(self, model: Model) -> Ranking:
-        """As `model` has it, which is this listing's own, or that one adapted to judgments."""
+        """The ranking by `model`: this listing's own model, or that one adapted to judgments."""
         ranking = self.first
         if self.candidates is not None:
             return ranking if model is self.model else self._ranked(model, self.selection)

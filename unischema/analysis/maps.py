@@ -20,7 +20,9 @@ from unischema.progress import Callback, Progress, ignore
 MOST_POINTS = 2_000
 """A map draws this many items, the best supported."""
 MOST_EXPORTED = 20_000
+"""The Embedding Projector runs in a browser, and slows down with more."""
 AROUND = 80
+"""The neighbours on a local map: as many as can be told apart on a screen."""
 _TELLING_SHARE = 0.05
 """Two relations that share fewer of the first's pairs may do so by chance."""
 

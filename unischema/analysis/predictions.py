@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from unischema.analysis import candidates as given
+from unischema.analysis.blockwise import Block, Scan, scan_answers, scan_graph, scan_pairs
 from unischema.analysis.lookup import entity_id, relation_id
 from unischema.analysis.ranking import Ranking
 from unischema.analysis.review.verdicts import FALSE, TRUE
-from unischema.analysis.scanning import Block, Scan, scan_answers, scan_graph, scan_pairs
 from unischema.analysis.selection import best_cells
 from unischema.errors import UnischemaError, warn
 from unischema.facts.reading import Source, as_name, read_candidates, read_judgments
@@ -25,7 +25,9 @@ from unischema.threads import in_order
 from unischema.training.feedback.adaptation import adapt, with_completeness
 
 TOP, TOP_OF_PATTERNS = 1000, 10
+"""The paper cuts each list at 1,000. Patterns are many, and get fewer unless they are named."""
 MOST_PREDICTIONS = 50_000_000
+"""A frame of more would take several GB."""
 
 
 def predict(

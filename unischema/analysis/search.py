@@ -27,6 +27,7 @@ from unischema.progress import Progress
 MOST_BY_MEANING = 20_000
 """Only this many relations, the best supported, are searched by meaning."""
 _CLOSE_IN_MEANING = 0.5
+"""The least cosine of the encoder's vectors at which a relation counts as a match."""
 _MOST_WORDS = 12
 _WORD = re.compile(r"[^\W_]+")
 _FILLERS = frozenset(

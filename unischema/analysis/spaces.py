@@ -34,10 +34,13 @@ from unischema.model.pooling import unit_rows
 What = Literal["relation", "pair", "entity"]
 
 _ENOUGH_SUPPORT = {"relation": 8, "pair": 2, "entity": 3}
+"""With fewer facts, a vector is mostly noise and would turn up as everything's neighbour."""
 _FEWEST_CANDIDATES = 50
+"""In a small data set, that bar is lowered until this many items pass it."""
 _SAMPLE, _BLOCK = 512, 8_192
 _FLOATS_KEPT = 128_000_000
 _LINK_DIM = 128
+"""Weights between relations are reduced to vectors of this length, about as long as F's."""
 _LEAST_WEIGHT = 1e-6
 
 
@@ -114,7 +117,7 @@ class Space:
 
     @cached_property
     def _centres(self) -> list[np.ndarray]:
-        """What all items share says nothing of any two. A few items have no telling mean."""
+        """Each view's mean, which would make all items alike. That of few items is shrunk to 0."""
         return [raw.sum(axis=0) / (len(raw) + 10) for raw in self._raw(evenly(len(self), _SAMPLE))]
 
 
@@ -122,16 +125,16 @@ class Space:
 def space_of(model: Model, what: What) -> Space:
     facts, advice = model.facts, what_would_work(model)
     if what == "relation":
-        views = [View(rows.__getitem__, weight) for _, rows, weight in _relation_sides(model)]
+        views = [View(rows.__getitem__, weight) for _, rows, weight in _relation_vectors(model)]
         return Space(facts, what, facts.support, views, advice)
     if what == "pair":
-        views = [View(partial(_of_pairs, p, rows), w) for p, rows, w in _relation_sides(model)]
+        views = [View(partial(_of_pairs, p, rows), w) for p, rows, w in _relation_vectors(model)]
         return Space(facts, what, pair_support(facts), views, advice)
     return Space(facts, what, entity_support(facts), _entity_views(model), advice)
 
 
 @once_per
-def _relation_sides(model: Model) -> list[tuple[Part | None, np.ndarray, float]]:
+def _relation_vectors(model: Model) -> list[tuple[Part | None, np.ndarray, float]]:
     """Each part, a dense vector for each relation, and the part's weight.
 
     A part that has weights between relations instead of vectors is given as None.
@@ -141,21 +144,21 @@ def _relation_sides(model: Model) -> list[tuple[Part | None, np.ndarray, float]]
         Pairs.of_rows(facts, evenly(facts.n_pairs, _SAMPLE)),
         evenly(len(facts.relations), _SAMPLE),
     )
-    sides: list[tuple[Part | None, np.ndarray, float]] = []
+    found: list[tuple[Part | None, np.ndarray, float]] = []
     for part in model.parts:
         if (weight := float(part.grid(pairs, relations).std(axis=1).mean())) < _LEAST_WEIGHT:
             continue  # it learnt nothing, and its vectors are as they were drawn
         if sparse.issparse(part.rows):
-            sides.append((None, _factorized(part.rows[:, : len(facts.relations)]), weight))
+            found.append((None, _factorized(part.rows[:, : len(facts.relations)]), weight))
         elif (vectors := part.relation_vectors()).size:
-            sides.append((part, vectors, weight))
+            found.append((part, vectors, weight))
     if model.settings.dim == 0:  # the linear model has no vectors, which leaves the facts
         linked = capped(facts)
         return [(None, _factorized(linked.by_relation @ linked.matrix), 1.0)]
-    if not sides or has_learnt_nothing(model):
+    if not found or has_learnt_nothing(model):
         advice = what_would_work(model)
         raise UnischemaError(f"The model could learn nothing, so it has no neighbours. {advice}")
-    return sides
+    return found
 
 
 def _factorized(links: sparse.csr_array) -> np.ndarray:
@@ -175,7 +178,7 @@ def _of_pairs(part: Part | None, rows: np.ndarray, pairs: Pairs) -> np.ndarray:
 
 def _entity_views(model: Model) -> list[View]:
     facts, views, others = model.facts, [], []
-    for part, rows, weight in _relation_sides(model):
+    for part, rows, weight in _relation_vectors(model):
         if part and (vectors := part.entity_vectors(facts)):
             views.append(View(vectors, weight))
         else:

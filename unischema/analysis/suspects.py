@@ -29,7 +29,9 @@ from unischema.training.inputs import FactSources, read_inputs
 from unischema.training.train import fit_model
 
 FOLDS = 5
+"""Each model sees four fifths of the facts. More folds would cost a training each."""
 LEAST_FACTS = 200
+"""With fewer, the classifier has too few examples to learn from."""
 _QUICK = "PWK"
 """The default components here: they are fast, and learn no fact by heart."""
 _BACKGROUND = 1000

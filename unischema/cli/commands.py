@@ -11,10 +11,10 @@ from unischema.cli.output import SCREENFUL, print_parts, print_table, report, re
 from unischema.facts import reading
 from unischema.facts.table import Facts
 from unischema.model import diagnostics
-from unischema.model.file import check_destination, load_model, save_model
 from unischema.model.part import blocks
 from unischema.model.registry import in_words
 from unischema.model.settings import settings_for
+from unischema.model.storage import check_destination, load_model, save_model
 
 _ROWS_AT_ONCE = 500_000
 

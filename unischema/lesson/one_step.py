@@ -8,7 +8,7 @@ from scipy.special import expit
 from unischema.lesson.classroom import Cell
 from unischema.lesson.film import Lesson, run_epochs
 from unischema.training.optimizers import bpr_kernel
-from unischema.training.optimizers.bpr_kernel import Block, Step
+from unischema.training.optimizers.bpr_kernel import Block, Hyperparameters
 from unischema.training.optimizers.kernels import f32
 
 EPOCHS_BEFORE = 10
@@ -62,7 +62,7 @@ def clearest_step(lesson: Lesson) -> OneStep:
     return max((one_step(lesson, draw) for draw in range(30)), key=lambda step: step.pull)
 
 
-def step_of(lesson: Lesson, share: float = 1.0, *, pointwise: bool = False) -> Step:
+def step_of(lesson: Lesson, share: float = 1.0, *, pointwise: bool = False) -> Hyperparameters:
     """The kernel's settings for F alone, at a `share` of the lesson's step size."""
     size = f32(lesson.step_size * share)
-    return Step(size, size, f32(lesson.penalty), f32(0), pointwise, 1)
+    return Hyperparameters(size, size, f32(lesson.penalty), f32(0), pointwise, 1)

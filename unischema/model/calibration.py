@@ -17,6 +17,7 @@ NO_PATTERNS = (
     "a pair, so held-out facts cannot tell how often they hold."
 )
 LEAST_DAMPING = 0.15
+"""Keeps the probability rising with the score at the top of a list."""
 _MOST_COMPLETE = 0.9999
 """A KB that misses nothing would make every probability 0, and so lose their order."""
 
@@ -25,7 +26,7 @@ _MOST_COMPLETE = 0.9999
 class Calibration:
     """z = slope · score + offset[r] is the log-odds up to even odds, and is damped above them.
 
-    `training.calibrating` fits it to held-out facts, and `training.recalibrating` to judgments.
+    `validation.probabilities` fits it to held-out facts, and `feedback.recalibration` to judgments.
     """
 
     slope: float

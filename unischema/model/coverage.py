@@ -1,4 +1,4 @@
-"""What the KB's silence on a fact is worth, which depends on what it knows of the pair.
+"""How much it counts against a fact that the KB lacks it, given what the KB has of the pair.
 
 Each pair falls in one group, and each relation has a bias for each group. The bias is a term of
 the score, so that score and probability put a relation's predictions in one order.

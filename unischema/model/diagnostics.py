@@ -1,4 +1,4 @@
-"""Sentences for when a result would mislead: the model or the files have nothing to go on."""
+"""Explanations, for the user, of why a result is missing or would mislead."""
 
 from collections.abc import Mapping
 

@@ -86,7 +86,7 @@ class Pooling(Part):
 
 
 def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Each row scaled to length 1, so that many inputs do not outshout a few."""
+    """Each row scaled to length 1, so that a pair with many inputs scores no higher."""
     counts = np.diff(matrix.indptr)
     owner = np.repeat(np.arange(len(counts)), counts)
     lengths = np.sqrt(np.bincount(owner, matrix.data**2, len(counts)))

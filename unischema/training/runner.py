@@ -20,7 +20,7 @@ from unischema.training.validation.split import HoldOut, PairQueries, Scores
 
 _CHECKS, _POINTS = 12, 100
 """Held-out checks, and points on the loss curve, in one fit at the most."""
-_AS_GOOD, _PATIENCE, _WARM_UP = 0.97, 2, 0.3
+_TOLERANCE, _PATIENCE, _WARM_UP = 0.97, 2, 0.3
 """Held-out MAP is noisy: a later epoch wins unless it is clearly worse than the best."""
 
 
@@ -62,14 +62,14 @@ def run_fits(
         fit = fits[index]
         repeats = [other for other in fits if other.name == fit.name]
         curve = fit.name if len(repeats) == 1 else f"{fit.name}, seed {repeats.index(fit) + 1}"
-        stopper = None
+        stopping = None
         if held and any(
             fit.in_graph or isinstance(query_set, PairQueries) for query_set in held.query_sets
         ):
-            stopper = _EarlyStopping(
+            stopping = _EarlyStopping(
                 held, fit.in_graph, settings.epochs is None, unjudged is not None
             )
-        return _run_fit(fit, curve, stopper, facts, unjudged, report)
+        return _run_fit(fit, curve, stopping, facts, unjudged, report)
 
     costs, done = np.array([fit.cost for fit in fits]), np.zeros(len(fits))
     pool = ThreadPoolExecutor(settings.threads, "unischema-fit")
@@ -102,12 +102,12 @@ def run_fits(
 def _run_fit(
     fit: Fit,
     curve: str,
-    stopper: "_EarlyStopping | None",
+    stopping: "_EarlyStopping | None",
     facts: Facts | None,
     unjudged: Facts | None,
     report: Callback,
 ) -> Outcome:
-    outcome, epochs, held = Outcome(fit), None, stopper.held if stopper else None
+    outcome, epochs, held = Outcome(fit), None, stopping.held if stopping else None
     middle = 0.0 if held is None else 1.0 if facts is None else 0.55
 
     def start(training: Facts) -> Learner:
@@ -118,13 +118,13 @@ def _run_fit(
             outcome.history.append(progress)
         report(progress)
 
-    if stopper:
-        training = stopper.held.training
-        _run_epochs(start(training), None, curve, stopper, "Learning", 0.0, middle, record)
+    if stopping:
+        training = stopping.held.training
+        _run_epochs(start(training), None, curve, stopping, "Learning", 0.0, middle, record)
         outcome.held_out, outcome.validation_parts, epochs = (
-            stopper.scores,
-            stopper.parts,
-            stopper.epochs,
+            stopping.scores,
+            stopping.parts,
+            stopping.epochs,
         )
     if unjudged is not None and unjudged is not facts:
         learner, begin, middle = start(unjudged), middle, (1 + middle) / 2
@@ -158,7 +158,7 @@ class _EarlyStopping:
         overall = mean_ap(table, ALL, weighted=True)
         settled = self.stop_early and epochs >= _WARM_UP * learner.epochs
         self.best = max(self.best, overall) if settled else 0.0
-        if overall >= _AS_GOOD * self.best:
+        if overall >= _TOLERANCE * self.best:
             self.scores, self.epochs, self.misses = scores, epochs, 0
             self.parts = copy.deepcopy(learner.parts()) if self.keep_parts else []
         else:
@@ -170,7 +170,7 @@ def _run_epochs(
     learner: Learner,
     epochs: int | None,
     curve: str | None,
-    stopper: _EarlyStopping | None,
+    stopping: _EarlyStopping | None,
     stage: str,
     start: float,
     end: float,
@@ -187,19 +187,19 @@ def _run_epochs(
             _require(np.isfinite(loss))
             report(progress)
         checked = None
-        if stopper and is_due(index + 1, _CHECKS):
+        if stopping and is_due(index + 1, _CHECKS):
             _require(_is_finite(learner.parts()))
-            checked = stopper.check(learner, index + 1)
+            checked = stopping.check(learner, index + 1)
         if curve and (checked is not None or is_due(index + 1, _POINTS)):
             report(replace(progress, curve=curve, epoch=index + 1, loss=loss, held_out_map=checked))
-        if stopper and stopper.misses >= _PATIENCE:
+        if stopping and stopping.misses >= _PATIENCE:
             break
     _require(_is_finite(learner.parts()) and not learner.has_diverged(loss))
     report(Progress(stage, end))
 
 
 def _is_finite(parts: list[Part]) -> bool:
-    """A runaway vector drags its relations along, so the rows alone tell."""
+    """If any vector diverges, so do its relations' rows, so only those are checked."""
     values = (part.rows.data if sparse.issparse(part.rows) else part.rows for part in parts)
     return all(np.abs(some).max(initial=0) < 1e4 for some in values)
 

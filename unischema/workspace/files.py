@@ -14,8 +14,8 @@ from unischema import archive
 from unischema.errors import UnischemaError
 from unischema.facts.file import load_facts
 from unischema.facts.table import Facts
-from unischema.model.file import load_model
 from unischema.model.model import Model
+from unischema.model.storage import load_model
 from unischema.workspace.memo import Memo
 
 T = TypeVar("T")

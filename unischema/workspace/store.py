@@ -19,8 +19,8 @@ from unischema.facts.drawing import PICKED
 from unischema.facts.file import save_facts
 from unischema.facts.reading import clean_name
 from unischema.facts.table import Facts
-from unischema.model.file import save_model
 from unischema.model.model import Model
+from unischema.model.storage import save_model
 from unischema.model.validation import LEAST_FACTS
 from unischema.workspace import records, renaming
 from unischema.workspace.files import Files, Notes, write_notes

@@ -16,7 +16,7 @@ from unischema.model.pairs import Pairs, rows_of
 from unischema.model.pooling import Pooling, unit_rows
 
 MOST_ROLES = 16
-"""An entity's commonest roles say what it is; a hub's thousands more would only cost time."""
+"""An entity's commonest roles say what it is; more would only cost time."""
 
 
 @dataclass(frozen=True, eq=False)

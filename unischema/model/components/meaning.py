@@ -22,7 +22,10 @@ from unischema.model.pooling import Pooling, unit_rows
 from unischema.model.settings import Settings
 from unischema.progress import Callback
 
-MOST_GROUPS, TEXTS_PER_GROUP, GROUPS_PER_TEXT, SOFTNESS = 512, 8, 8, 0.1
+MOST_GROUPS, TEXTS_PER_GROUP = 512, 8
+"""A group needs several texts to generalize, and each group is a vector to learn."""
+GROUPS_PER_TEXT, TEMPERATURE = 8, 0.1
+"""A text belongs to its nearest groups, by a softmax of cosines, so no boundary is sharp."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +97,7 @@ def _nearest(vectors: np.ndarray, centres: np.ndarray) -> sparse.csr_array:
     for block in blocks(len(vectors), 16_384):
         similarity = vectors[block] @ centres.T
         nearest = np.argpartition(similarity, -k, axis=1)[:, -k:].astype(np.int32)
-        weights = np.exp(np.take_along_axis(similarity, nearest, axis=1) / SOFTNESS)
+        weights = np.exp(np.take_along_axis(similarity, nearest, axis=1) / TEMPERATURE)
         starts = np.arange(len(nearest) + 1, dtype=np.int32) * k
         found.append(sparse.csr_array((weights.ravel(), nearest.ravel(), starts), similarity.shape))
     return unit_rows(sparse.vstack(found, format="csr"))

@@ -21,12 +21,12 @@ _PIVOT = -1.0
 """The z that a change of slope leaves as it is: about the middle of what people judge."""
 _SHARED_SPREADS = {"shift": 0.5, "slope": 0.2, "covered": 1.0, "textless": 1.0}
 _RELATION_SPREAD, _DAMPING_SPREAD = 0.5, 0.35
-"""How far the held-out estimate of each tends to be off."""
-_MOST_PULL = 1.5
+"""Standard deviations of the priors: how far each held-out estimate tends to be off."""
+_HUBER_SHIFT = 1.5
 """The prior on the shift never counts for more verdicts than this: completeness can be far off."""
 _DRAW_SPREADS = {(BEST_FIRST, INFORMATIVE): 0.4, (PICKED,): 1.5}
 """Verdicts that are no random sample get a shift of their own, which no prediction shares."""
-_MOST_PICKED = 1.0
+_HUBER_PICKED = 1.0
 """However many verdicts were picked, they count for no more than this in the other shifts."""
 _SURE, _ROUNDS = 0.8, 5
 """The top of a list has errors with a cause of their own, such as one misleading pattern. So a
@@ -48,8 +48,8 @@ def recalibrated(calibration: Calibration, facts: Facts, judged: pd.DataFrame) -
     draws = np.column_stack([drawn.isin(names) for names in _DRAW_SPREADS]).astype(float)
     x = sparse.hstack([x, sparse.csr_array(draws)], format="csr")
     spreads = np.r_[spreads, list(_DRAW_SPREADS.values()), _DAMPING_SPREAD]
-    bends = np.full(len(spreads), np.inf)
-    bends[[0, -2]] = spreads[[0, -2]] * (_MOST_PULL, _MOST_PICKED)
+    deltas = np.full(len(spreads), np.inf)
+    deltas[[0, -2]] = spreads[[0, -2]] * (_HUBER_SHIFT, _HUBER_PICKED)
 
     def objective(steps: np.ndarray, weight: np.ndarray) -> tuple[float, np.ndarray]:
         *line, change = steps * spreads
@@ -57,7 +57,7 @@ def recalibrated(calibration: Calibration, facts: Facts, judged: pd.DataFrame) -
         log_odds = damped(moved, damping)
         error = weight * (expit(log_odds) - true)
         slopes = np.r_[error * np.where(moved > 0, damping, 1) @ x, error @ np.maximum(moved, 0)]
-        pull = steps.clip(-bends, bends)  # Huber's prior
+        pull = steps.clip(-deltas, deltas)  # Huber's prior
         loss = weight @ (np.logaddexp(0, log_odds) - log_odds * true) + pull @ (steps - pull / 2)
         return loss, slopes * spreads + pull
 

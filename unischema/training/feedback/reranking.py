@@ -23,9 +23,13 @@ from unischema.model.part import Matrix, evenly
 PENALTY = 0.5
 """On the term's weights, where all the features together have a variance of 1."""
 _OFFSET_PENALTY, _SLOPE_PENALTY = 0.1, 1.0
+"""Weak, so that the free line absorbs how the judged facts were selected."""
 _LINE_PENALTY = 4.0
+"""Ridge penalty on the regression of the features on the score."""
 _MOST_PER_RELATION = 2_000
+"""Only the latest so many verdicts are fitted, which keeps the update instant."""
 _LIST_DEPTH, _LEAST_COMPARED = 1_000, 100
+"""The features are standardized over a sample of the top of the list, which is what users read."""
 
 
 class Inputs(NamedTuple):
@@ -38,7 +42,7 @@ class Inputs(NamedTuple):
 
     @classmethod
     def of(cls, model: Model, features: list[Matrix], weights: np.ndarray) -> "Inputs":
-        """`weights` are (parts, cells), as `Model.weights` gives them."""
+        """`weights` are (parts, cells), as `scoring.weights` gives them."""
         values, columns = [], []
         for part, x, weight in zip(model.parts, features, weights, strict=True):
             used = np.flatnonzero((abs(x).sum(axis=0) > 0) & part.adjustable())
@@ -77,7 +81,7 @@ def features_of(
 
 
 def reordered(model: Model, judged: pd.DataFrame) -> Model:
-    """`judged` is as in `Model`. Those that are observed were trained on, so their features lie."""
+    """`judged` is as in `Model`. The features of facts that were trained on are not used."""
     facts = model.facts
     judged = judged.dropna(subset="score").groupby("relation").tail(_MOST_PER_RELATION)
     if judged.empty:
@@ -127,7 +131,7 @@ def _term(
     among = slice(n, None) if len(scores) > n else slice(n)
     centre, scale = inputs.standardized(among, least)
     x, away = (inputs.values - centre) / scale, scores - scores[among].mean()
-    # A few scores that lie close together would give wild lines, so these are drawn to the flat.
+    # A few scores that lie close together would give wild lines, so the slopes are shrunk.
     lines = away[among] @ x[among] / (away[among] @ away[among] + _LINE_PENALTY)
     residuals = (x - np.outer(away, lines))[:n] * ~is_observed[:, None]
     design = np.column_stack([residuals, np.ones(n), z - z.mean()])

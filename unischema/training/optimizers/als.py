@@ -24,6 +24,7 @@ from unischema.training.optimizers.kernels import f32, kernel
 from unischema.training.optimizers.learner import Learner, random_vectors
 
 EPOCHS = 10
+"""Each epoch solves both sides exactly, so a few suffice."""
 _FIRST_PENALTY, _LAST_PENALTY = 1.0, 0.5
 """As shares of a fact's weight. The penalty falls, so stopping early also chooses it."""
 _MOST_STEPS, _TOLERANCE = 50, 1e-6

@@ -19,10 +19,14 @@ from unischema.training.defaults import graph_letters
 from unischema.training.optimizers.kernels import f32, kernel
 from unischema.training.optimizers.learner import Fit, Learner, random_vectors
 
-_BATCH, _NEGATIVES, _STEP, _PENALTY = 512, 128, 0.2, 0.06
+_BATCH, _NEGATIVES = 512, 128
+"""A batch shares its negatives, so that scoring them all is one matrix product."""
+_STEP, _PENALTY = 0.2, 0.06
+"""AdaGrad's first step, and the weight of the cubic penalty, which `shrinkage` multiplies."""
 _RELATION_QUESTION = 0.25
 """The weight of asking for the relation, beside 1 for each entity."""
 _STEPS_WANTED, _LEAST_EPOCHS, _MOST_EPOCHS = 700_000, 12, 80
+"""Convergence depends on the number of steps, so a small graph gets more epochs."""
 
 
 _LEAST_EFFORT, _WEIGHTS_BESIDE_TEXT = 0.25, (0.1, 0.3)
@@ -83,7 +87,7 @@ class _Vectors:
 
 
 class _NegativeSampler:
-    """Draws wrong answers, common ones more often, and says how likely each was to be drawn."""
+    """Draws negatives, common ones more often, with the log of each one's chance."""
 
     def __init__(self, answers: np.ndarray, size: int) -> None:
         weights = np.sqrt(np.bincount(answers, minlength=size) + 1.0)

@@ -21,15 +21,23 @@ from unischema.model.part import Part
 from unischema.model.settings import Settings
 from unischema.threads import in_parallel
 from unischema.training.optimizers import bpr_kernel
-from unischema.training.optimizers.bpr_kernel import RUN, Block, Parameters, Step, Table
+from unischema.training.optimizers.bpr_kernel import (
+    STRIPE,
+    Block,
+    Hyperparameters,
+    Parameters,
+    Table,
+)
 from unischema.training.optimizers.kernels import f32
 from unischema.training.optimizers.learner import Learner, random_vectors
 from unischema.training.optimizers.simd import padded
 
 _EPOCHS, _LEAST_EPOCHS = 300, 30
+"""Bounds on the default. Between them, `epochs_for` keeps the number of steps constant."""
 _LEAST_BLOCK, _MOST_BLOCK = 2_000, 400_000
 """Facts in a block: enough to be worth a thread, and few enough to cancel between blocks."""
 _MOST_ENTITY_COPIES = 4
+"""Each thread copies E's vectors, and averaging more copies would slow their learning."""
 
 
 def epochs_for(facts: Facts, *, alone: bool = True) -> int:
@@ -90,7 +98,7 @@ class Bpr(Learner):
         settings, groups = self.settings, len(self.blocks[0])
         size = self.step_size * (1 - index / self.epochs)
         pointwise = settings.optimizer == "logistic"
-        step = Step(
+        step = Hyperparameters(
             f32(size),
             f32(size * self.partitions**0.5),  # makes up for the averaging, short of overshooting
             f32(settings.penalty),
@@ -120,7 +128,9 @@ class Bpr(Learner):
     def has_diverged(self, loss: float) -> bool:
         return loss > 1.25 * np.log(2)  # clearly worse than scoring everything 0
 
-    def _run(self, turn: int, seeds: np.ndarray, step: Step, partition: int) -> tuple[float, int]:
+    def _run(
+        self, turn: int, seeds: np.ndarray, step: Hyperparameters, partition: int
+    ) -> tuple[float, int]:
         block = self.blocks[partition][(turn + partition) % len(self.blocks[partition])]
         negatives = bpr_kernel.draw_negatives(
             block,
@@ -148,7 +158,7 @@ def _blocks(facts: Facts, partitions: int, random: np.random.Generator) -> list[
         owner = rows.tocoo().row
         pairs = rows.indices[np.argsort(owner + random.random(rows.nnz) / 2)]
         for partition in range(partitions):
-            mine = pairs // RUN % partitions == partition
+            mine = pairs // STRIPE % partitions == partition
             counts = np.bincount(owner[mine], minlength=len(relations))
             starts = np.r_[0, np.cumsum(counts[counts > 0])]
             blocks[partition].append(Block(relations[counts > 0], starts, pairs[mine]))

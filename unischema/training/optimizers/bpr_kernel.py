@@ -18,11 +18,12 @@ from unischema.training.optimizers.simd import (
     total,
 )
 
-RUN = 16
-"""Pairs are dealt to threads in runs of this many, so that threads share no cache line."""
+STRIPE = 16
+"""Pairs are dealt to threads in stripes of this many, so that threads share no cache line."""
 BATCH = WIDTH
 """This many steps of one relation are scored before any is taken, so that they overlap."""
 _AHEAD, _TRIES = 12, 32
+"""How many steps ahead vectors are prefetched, and how often a negative is drawn again."""
 _RECENT, _USES = 256, 4
 """A drawn pair serves as a negative a few times while it is in the cache. Each draw is still
 uniform, and memory is what bounds the speed."""
@@ -61,7 +62,7 @@ class Parameters(NamedTuple):
     w: np.ndarray
 
 
-class Step(NamedTuple):
+class Hyperparameters(NamedTuple):
     size: np.float32
     entity_size: np.float32
     penalty: np.float32
@@ -78,7 +79,7 @@ class _Scratch(NamedTuple):
     """1 where that row has a weight."""
     high: np.ndarray
     low: np.ndarray
-    nobody: np.ndarray
+    empty: np.ndarray
     """The vector of an empty slot, which stays zero."""
 
 
@@ -89,7 +90,7 @@ def draw_negatives(
     """For each fact, pairs of its partition that lack its relation; -1 if none is found."""
     negatives = np.full(len(block.pairs) * per_fact, -1, np.int32)
     taken, recent = np.zeros(n_pairs, np.bool_), np.full(_RECENT, -1, np.int32)
-    runs = (n_pairs + RUN * partitions - 1) // (RUN * partitions)
+    stripes = (n_pairs + STRIPE * partitions - 1) // (STRIPE * partitions)
     for i in range(len(block.relations)):
         first, last = block.starts[i], block.starts[i + 1]
         for j in range(first, last):
@@ -98,8 +99,10 @@ def draw_negatives(
             for attempt in range(_TRIES):
                 seed, slot = draw(seed, _RECENT)
                 if recent[slot] < 0 or attempt > 0 or j % _USES == 0:
-                    seed, place = draw(seed, runs * RUN)
-                    recent[slot] = (place // RUN * partitions + partition) * RUN + place % RUN
+                    seed, place = draw(seed, stripes * STRIPE)
+                    recent[slot] = (
+                        place // STRIPE * partitions + partition
+                    ) * STRIPE + place % STRIPE
                 if recent[slot] < n_pairs and not taken[recent[slot]]:
                     negatives[j] = recent[slot]
                     break
@@ -109,7 +112,7 @@ def draw_negatives(
 
 
 def run_block(
-    block: Block, negatives: np.ndarray, table: Table, p: Parameters, step: Step
+    block: Block, negatives: np.ndarray, table: Table, p: Parameters, step: Hyperparameters
 ) -> tuple[float, int]:
     """One step per fact and negative. Returns a sum of sampled losses, and their number."""
     link, linked = np.zeros((2, len(p.w_starts) if len(p.w) else 0), np.float32)
@@ -126,7 +129,7 @@ def _relations(
     negatives: np.ndarray,
     table: Table,
     p: Parameters,
-    step: Step,
+    step: Hyperparameters,
     scratch: _Scratch,
 ) -> tuple[float, int]:
     loss, counted = 0.0, 0
@@ -145,7 +148,7 @@ def _relations(
                     if negatives[first + j] >= 0:
                         loss += _loss(scratch.high[j], scratch.low[j], step)
                         counted += 1
-            _pulls(scratch, step, first)
+            _slopes(scratch, step, first)
             for j in range(count):
                 at = first + j
                 if at + 2 * _AHEAD < len(negatives):
@@ -180,15 +183,15 @@ def _score(
         high += _links(table, scratch.link, good)
         low += _links(table, scratch.link, bad)
     for slot in range(p.d.shape[1] if typed else 0):
-        e_good, e_bad = _entities(table, p.e, scratch.nobody, good, bad, slot)
+        e_good, e_bad = _entities(table, p.e, scratch.empty, good, bad, slot)
         more = _dots(address(p.d, r) + slot * typed, e_good, e_bad, typed)
         high, low = high + more[0], low + more[1]
     return high, low
 
 
 @inlined
-def _pulls(scratch: _Scratch, step: Step, first: int) -> None:
-    """Replace the batch's scores by how hard the loss pulls the one up and the other down."""
+def _slopes(scratch: _Scratch, step: Hyperparameters, first: int) -> None:
+    """Replace the batch's scores by the size of the loss's derivative with respect to each."""
     high, low = address(scratch.high, 0), address(scratch.low, 0)
     if step.pointwise:
         store(high, _sigmoid(spread(f32(0)) - load(high)))
@@ -206,24 +209,24 @@ def _learn(
     table: Table,
     p: Parameters,
     scratch: _Scratch,
-    step: Step,
+    step: Hyperparameters,
     r: int,
     good: int,
     bad: int,
     up: f32,
     down: f32,
 ) -> None:
-    latent, typed, nobody = p.v.shape[1] * 4, p.e.shape[1] * 4, address(scratch.nobody, 0)
+    latent, typed, empty = p.v.shape[1] * 4, p.e.shape[1] * 4, address(scratch.empty, 0)
     _move(address(p.a, r), address(p.v, good), address(p.v, bad), latent, up, down, step, step.size)
     if len(p.w):
         _move_links(table, scratch, good, up, step)
         _move_links(table, scratch, bad, -down, step)
     for slot in range(p.d.shape[1] if typed else 0):
-        e_good, e_bad = _entities(table, p.e, scratch.nobody, good, bad, slot)
+        e_good, e_bad = _entities(table, p.e, scratch.empty, good, bad, slot)
         pull = up
         if e_good == e_bad:  # one entity in both pairs takes one net step
-            pull, e_bad = up - down, nobody
-        pull, push = pull * f32(e_good != nobody), down * f32(e_bad != nobody)
+            pull, e_bad = up - down, empty
+        pull, push = pull * f32(e_good != empty), down * f32(e_bad != empty)
         _move(
             address(p.d, r) + slot * typed, e_good, e_bad, typed, pull, push, step, step.entity_size
         )
@@ -250,7 +253,7 @@ def _sigmoid(x: Any) -> Any:
 
 
 @inlined
-def _loss(high: f32, low: f32, step: Step) -> float:
+def _loss(high: f32, low: f32, step: Hyperparameters) -> float:
     if step.pointwise:  # the mean over a fact and its negatives
         return (_softplus(-high) + step.negatives * _softplus(low)) / (1 + step.negatives)
     return _softplus(low - high)
@@ -285,12 +288,12 @@ def _prefetch(table: Table, p: Parameters, pairs: np.ndarray, at: int) -> None:
 
 @inlined
 def _entities(
-    table: Table, e: np.ndarray, nobody: np.ndarray, good: int, bad: int, slot: int
+    table: Table, e: np.ndarray, empty: np.ndarray, good: int, bad: int, slot: int
 ) -> tuple[int, int]:
     first, second = table.entities[good, slot], table.entities[bad, slot]
     return (
-        address(e, first) if first >= 0 else address(nobody, 0),
-        address(e, second) if second >= 0 else address(nobody, 0),
+        address(e, first) if first >= 0 else address(empty, 0),
+        address(e, second) if second >= 0 else address(empty, 0),
     )
 
 
@@ -306,7 +309,14 @@ def _dots(relation: int, good: int, bad: int, length: int) -> tuple[f32, f32]:
 
 @inlined
 def _move(
-    relation: int, good: int, bad: int, length: int, up: f32, down: f32, step: Step, size: f32
+    relation: int,
+    good: int,
+    bad: int,
+    length: int,
+    up: f32,
+    down: f32,
+    step: Hyperparameters,
+    size: f32,
 ) -> None:
     """Raise the first of those products and lower the second. `size` is the step of the two."""
     keep, keep_two = spread(f32(1) - step.size * step.penalty), spread(f32(1) - size * step.penalty)
@@ -320,7 +330,9 @@ def _move(
 
 
 @inlined
-def _move_links(table: Table, scratch: _Scratch, pair: int, pull: f32, step: Step) -> None:
+def _move_links(
+    table: Table, scratch: _Scratch, pair: int, pull: f32, step: Hyperparameters
+) -> None:
     for k in range(table.starts[pair], table.starts[pair + 1]):
         other = table.observed[k]
         slope = pull * scratch.linked[other] - step.link_penalty * scratch.link[other]

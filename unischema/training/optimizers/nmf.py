@@ -16,6 +16,7 @@ from unischema.model.settings import Settings
 from unischema.training.optimizers.learner import Learner
 
 EPOCHS = 40
+"""Multiplicative updates converge more slowly than ALS."""
 _SMOOTHING = 1e-3
 """Keeps every factor a little above zero, from where a multiplication could not lift it."""
 

@@ -19,14 +19,20 @@ from unischema.model.settings import Settings
 from unischema.progress import Callback
 from unischema.training.optimizers.kernels import f32
 from unischema.training.optimizers.learner import Fit, Learner, random_vectors
-from unischema.training.optimizers.softmax_kernel import Side, run_batches
+from unischema.training.optimizers.softmax_kernel import Embedded, run_batches
 
-_BATCH, _STEP, _RELATION_PENALTY = 128, 0.15, 0.01
+_BATCH = 128
+"""The other pairs of a batch are a fact's negatives, and the cost grows with their number."""
+_STEP, _RELATION_PENALTY = 0.15, 0.01
+"""AdaGrad's first step, and the L2 penalty on relation vectors, which `shrinkage` multiplies."""
 _FIRST_PENALTY, _LAST_PENALTY = 0.15, 0.05
 """The penalty on inputs falls, so stopping early also chooses it."""
 _FACTS_PER_CHUNK, _CHUNKS_KEPT = 131_072, 12
+"""Examples are built a chunk at a time, and so many chunks are cached between epochs."""
 _STEPS_WANTED, _MOST_EPOCHS, _MANY_FACTS = 250_000, 40, 4_000_000
+"""Convergence depends on the number of steps, so a small table gets more epochs."""
 _PATTERNS_PER_FACT = 4
+"""A KB fact is learnt from at most this many patterns, so that no pair outweighs the others."""
 
 Examples = tuple[sparse.csr_array, np.ndarray, np.ndarray]
 """Inputs, with the relation (and slot) that each row of them holds for, and its offset."""
@@ -108,13 +114,13 @@ class Softmax(Learner):
     def epoch(self, index: int) -> Iterator[float]:
         size = _STEP * (1 - 0.9 * index / self.epochs)
         penalty = np.geomspace(_FIRST_PENALTY, _LAST_PENALTY, self.epochs + 1)[index + 1]
-        relations = self._side(
+        relations = self._embedded(
             self.made_of, self.relation_vectors, self.relation_squared_gradients, _RELATION_PENALTY
         )
         loss, seen = 0.0, 0
         for chunk in range(len(self.chunks)):
             inputs, targets, offsets = self._examples(chunk)
-            pairs = self._side(inputs, self.vectors, self.squared_gradients, penalty)
+            pairs = self._embedded(inputs, self.vectors, self.squared_gradients, penalty)
             step = f32(size / self._sensitivity(inputs))
             order = self.random.permutation(np.flatnonzero(np.diff(inputs.indptr)).astype(np.int32))
             for ids in np.array_split(order, len(order) // 32_768 + 1):
@@ -138,16 +144,16 @@ class Softmax(Learner):
         weight = (inputs.data**2).sum() / max(inputs.shape[0], 1)
         return max(1, weight * (self.vectors.shape[1] / self.blank.dim) ** 0.5)
 
-    def _side(
+    def _embedded(
         self,
         inputs: sparse.csr_array,
         vectors: np.ndarray,
         squared_gradients: np.ndarray,
         penalty: float,
-    ) -> Side:
+    ) -> Embedded:
         # One type for the indices means one compilation.
         starts, columns = (np.asarray(ids, np.int32) for ids in (inputs.indptr, inputs.indices))
-        return Side(
+        return Embedded(
             starts, columns, inputs.data, vectors, squared_gradients, f32(penalty * self.shrinkage)
         )
 

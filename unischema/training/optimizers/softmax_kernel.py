@@ -22,7 +22,7 @@ from unischema.training.optimizers.simd import (
 )
 
 
-class Side(NamedTuple):
+class Embedded(NamedTuple):
     """The pairs or the relations: each one's inputs (CSR), and each input's vector."""
 
     starts: np.ndarray
@@ -36,8 +36,8 @@ class Side(NamedTuple):
 
 @kernel
 def run_batches(
-    pairs: Side,
-    relations: Side,
+    pairs: Embedded,
+    relations: Embedded,
     pair_ids: np.ndarray,
     relation_ids: np.ndarray,
     offsets: np.ndarray,
@@ -73,7 +73,7 @@ def run_batches(
 
 
 @inner
-def _pool(side: Side, ids: np.ndarray, sums: np.ndarray, machine: bool) -> None:
+def _pool(side: Embedded, ids: np.ndarray, sums: np.ndarray, machine: bool) -> None:
     vectors, dim = side.vectors, side.vectors.shape[1]
     for i in range(len(ids)):
         if i + 1 < len(ids):
@@ -111,7 +111,12 @@ def _softmax_errors(scores: np.ndarray, offsets: np.ndarray) -> float:
 
 @inner
 def _descend(
-    side: Side, ids: np.ndarray, gradients: np.ndarray, sums: np.ndarray, step: f32, machine: bool
+    side: Embedded,
+    ids: np.ndarray,
+    gradients: np.ndarray,
+    sums: np.ndarray,
+    step: f32,
+    machine: bool,
 ) -> None:
     vectors, dim = side.vectors, side.vectors.shape[1]
     for i in range(len(ids)):

@@ -28,10 +28,11 @@ _OFFSET_SPREAD = 1.0
 _COMPLETENESS_SPREAD, _RELATION_SPREAD = 2.0, 0.5
 """Of the log-odds of c, and of a relation's own around it: a KB can neglect one relation."""
 _FEW_FACTS, _MANY_FACTS = 150, 1_500
-"""Between these numbers of hidden facts, their levelling off earns trust. See `_caution`."""
-_FULLEST = 0.9
-"""A KB records famous facts, which also score highest. So a full top shows no more than this."""
+"""From the first number of hidden facts to the second, `_shrinkage` relies on them ever more."""
+_MAX_COMPLETENESS = 0.9
+"""Popular facts are both better recorded and higher scored, so the top overstates completeness."""
 _FIXED = 1e6
+"""The precision of a prior that holds a coefficient at its given value."""
 _RISING = 0.01, np.inf
 """Bounds on the slope, which must keep the order of the scores."""
 
@@ -69,12 +70,15 @@ def fit_line(
     if share == 1:
         line, q, c, (shared, *deviations) = _by_relation(labels, own, cells.has_one_pattern[used])
         log_odds[relations] = deviations
-        c, log_odds = np.minimum(c, _FULLEST), np.minimum(log_odds, logit(_FULLEST) - shared)
+        c, log_odds = (
+            np.minimum(c, _MAX_COMPLETENESS),
+            np.minimum(log_odds, logit(_MAX_COMPLETENESS) - shared),
+        )
     else:
         line, q, c = _from_the_top(labels)
         shared = logit(c[0]) - np.log(share)  # the hidden facts are that share of the recorded
-    chances = _caution(q[true], position[true], n)[position] * q * (1 - c) / (1 - q * c)
-    line, damping = _fit_chances(x, labels.firmness, line, chances, weight * ~true)
+    chances = _shrinkage(q[true], position[true], n)[position] * q * (1 - c) / (1 - q * c)
+    line, damping = _fit_chances(x, labels.prior_precision, line, chances, weight * ~true)
 
     slope = line[0] / spread
     offset = line[1] + line[2] * size - slope * centre
@@ -87,7 +91,7 @@ def fit_line(
 class _Labels(NamedTuple):
     x: sparse.csr_array
     """The columns of the line: score, constant, size, known, and one for each relation."""
-    firmness: np.ndarray
+    prior_precision: np.ndarray
     true: np.ndarray
     weight: np.ndarray
 
@@ -112,7 +116,10 @@ def _by_relation(
     of_q, true, weight, n = labels.x, labels.true, labels.weight, labels.x.shape[1]
     of_c = _columns(has_one_pattern, 1, own=own)
     spreads = np.r_[[_COMPLETENESS_SPREAD] * 2, [_RELATION_SPREAD] * own.shape[1]]
-    firmness, prior = np.r_[labels.firmness, spreads**-2], np.r_[labels.prior, 0 * spreads]
+    prior_precision, prior = (
+        np.r_[labels.prior_precision, spreads**-2],
+        np.r_[labels.prior, 0 * spreads],
+    )
 
     def objective(p: np.ndarray) -> tuple[float, np.ndarray]:
         q, c = expit(of_q @ p[:n]), expit(of_c @ p[n:])
@@ -120,9 +127,11 @@ def _by_relation(
         loss = -weight @ np.log(np.where(true, recorded, 1 - recorded))
         error = weight * (recorded - true) / (1 - recorded)
         gradient = np.r_[error * (1 - q) @ of_q, error * (1 - c) @ of_c]
-        return loss + firmness @ (p - prior) ** 2 / 2, gradient + firmness * (p - prior)
+        return loss + prior_precision @ (p - prior) ** 2 / 2, gradient + prior_precision * (
+            p - prior
+        )
 
-    curvature = firmness + np.r_[true * weight @ of_q**2, true * weight @ of_c**2] / 4
+    curvature = prior_precision + np.r_[true * weight @ of_q**2, true * weight @ of_c**2] / 4
     p = _minimum(objective, prior, curvature, {0: _RISING, n: (0, np.inf)})
     return p[:n], expit(of_q @ p[:n]), expit(of_c @ p[n:]), p[n + 1 :]
 
@@ -133,50 +142,53 @@ def _from_the_top(labels: _Labels) -> tuple[np.ndarray, ...]:
     A graph only hints at facts, so most relations level off short of certainty, and in no one
     shape. The labels are followed as they rise, and the surest cells of all give c.
     """
-    x, firmness, true, weight = labels
-    line = _fit_chances(x, firmness * 10, labels.prior, true * 0.999, weight)[0]
+    x, prior_precision, true, weight = labels
+    line = _fit_chances(x, prior_precision * 10, labels.prior, true * 0.999, weight)[0]
     order, hidden = np.argsort(x @ line), np.zeros(len(true))
     hidden[order] = isotonic_regression(true[order], weights=weight[order]).x
     true, weight = true[order[::-1]], weight[order[::-1]]
     hits, misses = np.cumsum(true * weight) + 1, np.cumsum(~true * weight) + 1
     error = np.sqrt(1 / (np.cumsum(true) + 1) + 1 / (np.cumsum(~true) + 1))
-    # Every depth is tried, so each must hold with room to spare.
+    # The best of all depths is taken, so each gets a lower confidence bound.
     c = expit((np.log(hits / misses) - 2 * error)[min(LEAST_FACTS, len(true)) - 1 :].max())
     return line, np.minimum(hidden / c, 1), np.full(len(true), c)
 
 
-def _caution(q: np.ndarray, position: np.ndarray, n: int) -> np.ndarray:
+def _shrinkage(q: np.ndarray, position: np.ndarray, n: int) -> np.ndarray:
     """(relations,) a factor on p, from the q of the hidden facts.
 
     Labels that level off bound c from below only: a fuller KB and a less sure model look the same.
     Many hidden facts tell the two apart, and so do hidden facts that nearly all reach the top.
     With neither, p is halved: it lies anywhere between 0 and that bound.
     """
-    sureness = (np.bincount(position, q, n) + 3 * q.mean()) / (np.bincount(position, None, n) + 3)
+    certainty = (np.bincount(position, q, n) + 3 * q.mean()) / (np.bincount(position, None, n) + 3)
     trust = np.sqrt(np.clip(len(q), _FEW_FACTS, _MANY_FACTS) / _FEW_FACTS)
-    return np.maximum(1 - (1 - sureness) ** trust, 0.5)
+    return np.maximum(1 - (1 - certainty) ** trust, 0.5)
 
 
 def _fit_chances(
     x: sparse.csr_array,
-    firmness: np.ndarray,
+    prior_precision: np.ndarray,
     start: np.ndarray,
     chances: np.ndarray,
     weight: np.ndarray,
 ) -> tuple[np.ndarray, float]:
     """The line and the damping that come closest to these chances."""
-    firmness = firmness / 10  # the chances have had their priors; this only holds rare relations
+    prior_precision = prior_precision / 10  # only to steady rare relations
 
     def objective(p: np.ndarray) -> tuple[float, np.ndarray]:
         z, away = x @ p[:-1], p[:-1] - start
         log_odds = damped(z, p[-1])
         error = weight * (expit(log_odds) - chances)
-        loss = weight @ (np.logaddexp(0, log_odds) - chances * log_odds) + firmness @ away**2 / 2
-        gradient = error * np.where(z > 0, p[-1], 1) @ x + firmness * away
+        loss = (
+            weight @ (np.logaddexp(0, log_odds) - chances * log_odds)
+            + prior_precision @ away**2 / 2
+        )
+        gradient = error * np.where(z > 0, p[-1], 1) @ x + prior_precision * away
         return loss, np.r_[gradient, error @ np.maximum(z, 0)]
 
     information = weight * chances * (1 - chances)
-    curvature = np.r_[firmness + information @ x**2, information.sum()]
+    curvature = np.r_[prior_precision + information @ x**2, information.sum()]
     bounds = {0: _RISING, len(start): (LEAST_DAMPING, 1)}
     p = _minimum(objective, np.r_[start, 0.5], curvature, bounds)
     return p[:-1], float(p[-1])
@@ -188,7 +200,7 @@ def _minimum(
     curvature: np.ndarray,
     bounds: dict[int, tuple[float, float]],
 ) -> np.ndarray:
-    """Steps of like effect on the loss make the search several times shorter."""
+    """L-BFGS-B with a diagonal preconditioner, which makes it several times faster."""
     scale = (curvature + 1) ** -0.5
 
     def scaled(steps: np.ndarray) -> tuple[float, np.ndarray]:

@@ -19,24 +19,25 @@ from unischema.training.validation.positive_unlabelled import Line, fit_line
 from unischema.training.validation.sampling import sample_cells
 from unischema.training.validation.split import LEAST_HIDDEN, Scores
 
-_SIGNAL = 3.0
+_LEAST_Z = 3.0
 """Standard errors above chance. A random order gets there about once in a thousand times."""
 _MISSED_IF_COVERED = 0.1
 """The facts that a KB misses of a pair that it covers, as a share of what it misses overall."""
 _MOST_MISSING = 2.5
 """Past this many missing facts for each recorded one, a KB mostly lacks whole pairs."""
-_ROOM = 2.0
-"""A graph misses as much of such pairs as of others. This leaves a relation room for chance."""
-_ALONE = 0.05
-"""How much a fact counts in those when it is its pair's only one."""
+_GRAPH_MARGIN = 2.0
+"""A graph misses as much of covered pairs as of others. One relation may miss twice that."""
+_LONE_FACT_WEIGHT = 0.05
+"""A pair's only fact says little of how often its relation joins another, so it counts less."""
 _MOST_CELLS, _MOST_PAIRS = 2_000_000, 20_000
+"""The discounts are found on a sample of this size, which takes well under a second."""
 
 
 def no_probabilities(cause: str) -> str:
     return f"This model gives scores but no probabilities, because {cause}."
 
 
-class Side(NamedTuple):
+class Estimate(NamedTuple):
     """What the held-out KB facts of pairs with text, or of those without, show."""
 
     each: np.ndarray
@@ -50,7 +51,7 @@ class Side(NamedTuple):
     def hidden(self) -> int:
         return int(self.each.sum())
 
-    def within(self, completeness: float) -> "Side":
+    def within(self, completeness: float) -> "Estimate":
         """With no more facts missing than a KB of this completeness allows."""
         if (line := self.line) is None:
             return self
@@ -59,7 +60,7 @@ class Side(NamedTuple):
         return self._replace(line=line)
 
 
-def fit_side(facts: Facts, scores: Scores, known: np.ndarray) -> Side:
+def fit_estimate(facts: Facts, scores: Scores, known: np.ndarray) -> Estimate:
     n = len(facts.relations)
     lead, variance, hidden = np.zeros((3, n))
     scores = {
@@ -73,20 +74,18 @@ def fit_side(facts: Facts, scores: Scores, known: np.ndarray) -> Side:
             some_lead, some_variance = above_chance(true, matrix[q, query_set.other[q]])
             lead[relation] += some_lead
             variance[relation] += some_variance
-            hidden[relation] += len(true) / len(
-                scores
-            )  # a graph's two query sets share their facts
-    at_chance = (hidden >= LEAST_FACTS) & (lead <= _SIGNAL * np.sqrt(variance))
+            hidden[relation] += len(true) / len(scores)  # a graph asks for each fact twice
+    at_chance = (hidden >= LEAST_FACTS) & (lead <= _LEAST_Z * np.sqrt(variance))
     count, line = int(hidden.sum()), None
     if (
         count >= LEAST_HIDDEN
-        and lead[~at_chance].sum() > _SIGNAL * variance[~at_chance].sum() ** 0.5
+        and lead[~at_chance].sum() > _LEAST_Z * variance[~at_chance].sum() ** 0.5
     ):
         cells = sample_cells(scores)
         used = (cells.query_weight > 0) & (facts.is_kb & ~at_chance)[cells.relation]
         if min((used & cells.true).sum(), (used & ~cells.true).sum()) >= LEAST_HIDDEN:
             line = fit_line(facts, cells, cells.of(scores), used, known)
-    return Side(hidden, line, at_chance if line else hidden >= LEAST_HIDDEN)
+    return Estimate(hidden, line, at_chance if line else hidden >= LEAST_HIDDEN)
 
 
 def without_text(facts: Facts) -> np.ndarray:
@@ -94,36 +93,36 @@ def without_text(facts: Facts) -> np.ndarray:
     return np.log((facts.by_relation @ ~facts.has_text + 0.1) / (facts.support + 0.1))
 
 
-def why_none(facts: Facts, sides: list[Side]) -> str:
+def why_none(facts: Facts, estimates: list[Estimate]) -> str:
     """Why these held-out facts give no calibration, or nothing if they do."""
     if not facts.is_kb.any():
         return NO_PATTERNS
-    if (hidden := sum(side.hidden for side in sides)) < LEAST_FACTS:
+    if (hidden := sum(estimate.hidden for estimate in estimates)) < LEAST_FACTS:
         return no_probabilities(
             f"too few KB facts could be held out: {hidden}, where it takes {LEAST_FACTS}"
         )
-    if sum(side.hidden for side in sides if side.line) < LEAST_FACTS:
+    if sum(estimate.hidden for estimate in estimates if estimate.line) < LEAST_FACTS:
         return no_probabilities("its held-out KB facts ranked no better than chance")
     return ""
 
 
-def calibration_of(facts: Facts, sides: list[Side]) -> Calibration:
-    """That of the first side with a line. The biases of pairs without text bring in the second.
+def calibration_of(facts: Facts, estimates: list[Estimate]) -> Calibration:
+    """That of the first estimate with a line. The biases of pairs without text bring in the second.
 
     Their scores must then be multiplied by the ratio of the two slopes.
     """
-    first, *_ = lines = [side.line for side in sides if side.line]
+    first, *_ = lines = [estimate.line for estimate in estimates if estimate.line]
     bias = np.zeros((len(facts.relations), len(GROUPS)), np.float32)
-    if graph := sides[1].line:
+    if graph := estimates[1].line:
         bias[:, TEXTLESS:] = (
             facts.is_kb * (graph.offset + without_text(facts) - first.offset) / first.slope
         )[:, None]
-    # A relation is judged on the side that has more of its hidden facts.
-    with_text, without = sides
+    # A relation is tested where it has more of its hidden facts.
+    with_text, without = estimates
     in_graph = (without.each > with_text.each) & bool(without.line)
     at_chance = np.where(in_graph, without.at_chance, with_text.at_chance)
     covers = facts.is_kb & ~at_chance
-    counts = [side.hidden for side in sides if side.line]
+    counts = [estimate.hidden for estimate in estimates if estimate.line]
     completeness = lines[0 if counts[0] >= LEAST_FACTS else -1].completeness
     return Calibration(
         slope=first.slope,
@@ -146,14 +145,14 @@ def with_covered_biases(model: Model, graph: Line | None) -> Calibration:
     facts, calibration = model.facts, diagnostics.calibration_for(model)
     in_graph, bias = ~facts.has_text & model.uses_graph, calibration.group_bias.copy()
     is_covered, has_other = facts.kb_counts > 0, facts.kb_counts > 1
-    had = facts.by_relation @ (~in_graph * np.where(has_other, 1, _ALONE)) + 1
+    had = facts.by_relation @ (~in_graph * np.where(has_other, 1, _LONE_FACT_WEIGHT)) + 1
     missing = _MISSED_IF_COVERED * min(_MOST_MISSING, 1 / calibration.completeness - 1)
     bias[:, COVERED] -= _discounts(model, facts.pairs[is_covered & ~in_graph], missing * had)
     if graph:
         has_other |= facts.find_pairs(turned(facts.pairs)) >= 0
-        had = facts.by_relation @ (in_graph * np.where(has_other, 1, _ALONE)) + 1
+        had = facts.by_relation @ (in_graph * np.where(has_other, 1, _LONE_FACT_WEIGHT)) + 1
         linked = np.vstack([facts.pairs[in_graph], facts.turned_pairs])
-        bias[:, TEXTLESS_COVERED] -= _discounts(model, linked, _ROOM * graph.missing * had)
+        bias[:, TEXTLESS_COVERED] -= _discounts(model, linked, _GRAPH_MARGIN * graph.missing * had)
     return replace(calibration, group_bias=bias)
 
 

@@ -24,9 +24,11 @@ from unischema.model.part import Part, Questions
 from unischema.model.validation import GRAPH
 
 LEAST_HIDDEN = 5
+"""With fewer hidden facts, even early stopping would follow noise."""
 _MOST_PAIRS, _MOST_CANDIDATES, _MOST_CELLS = 10_000, 20_000, 4_000_000
 """More would cost time and tell no more."""
 _LEAST_QUESTIONS = 300
+"""However many entities there are, so many open facts are ranked, for a usable MRR."""
 
 
 @dataclass(frozen=True, eq=False)

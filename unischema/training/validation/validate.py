@@ -72,13 +72,13 @@ def unvalidated(outcomes: list[Outcome], cause: str) -> Validated:
 def validate(facts: Facts, held: HoldOut, outcomes: list[Outcome]) -> Validated:
     """Pairs with text and pairs without are weighed and calibrated apart, then put on one scale."""
     pairs, graph = blend(outcomes, PairQueries), blend(outcomes, EntityQueries)
-    of_pairs = probabilities.fit_side(facts, pairs.scores, np.zeros(len(facts.relations)))
-    of_graph = probabilities.fit_side(facts, graph.scores, probabilities.without_text(facts))
+    of_pairs = probabilities.fit_estimate(facts, pairs.scores, np.zeros(len(facts.relations)))
+    of_graph = probabilities.fit_estimate(facts, graph.scores, probabilities.without_text(facts))
     if of_pairs.line and of_pairs.hidden >= LEAST_FACTS:  # text shows better what a KB lacks
         of_graph = of_graph.within(of_pairs.line.completeness)
-    sides = [of_pairs, of_graph]
-    why = probabilities.why_none(facts, sides)
-    calibration = None if why else probabilities.calibration_of(facts, sides)
+    estimates = [of_pairs, of_graph]
+    why = probabilities.why_none(facts, estimates)
+    calibration = None if why else probabilities.calibration_of(facts, estimates)
     weights, graph_weights = unvalidated(outcomes, "")[:2]
     weights |= pairs.weights
     if not of_pairs.line:  # the text adds to what the graph says, on the graph's scale

@@ -7,14 +7,14 @@ from unischema.model.validation import LEAST_FACTS
 from unischema.training.validation.sampling import sample_cells
 from unischema.training.validation.split import Scores
 
-_PULL, _PRIOR_FACTS = 0.3, 10
+_PRIOR_STRENGTH, _PRIOR_FACTS = 0.3, 10
 """How strongly weights are drawn to their defaults.
 
-The pull never vanishes, because hidden facts are a biased sample of true ones: a KB holds famous
-names, which flatters the components that recognise them.
+The prior never vanishes, because hidden facts are a biased sample of true ones: a KB holds
+popular names, which flatters the components that recognise them.
 """
-_BEND = 0.2
-"""Past this distance in the log the pull stops growing (Huber), so data unlike the usual wins."""
+_HUBER_DELTA = 0.2
+"""Past this distance in the log, the prior grows linearly, so unusual data can overrule it."""
 
 
 def weighted_sum(scores: list[Scores], weights: np.ndarray) -> Scores:
@@ -42,7 +42,7 @@ def fit_weights(scores: list[Scores], defaults: np.ndarray) -> np.ndarray:
     counts = np.bincount(query, cells.true)
     mass = np.sqrt(counts) / np.sqrt(counts).sum()
     target = cells.true * (mass / np.maximum(counts, 1))[query]
-    pull = _PULL + _PRIOR_FACTS / cells.true.sum()
+    strength = _PRIOR_STRENGTH + _PRIOR_FACTS / cells.true.sum()
 
     def objective(logs: np.ndarray) -> tuple[float, np.ndarray]:
         total = x @ np.exp(logs)
@@ -50,10 +50,10 @@ def fit_weights(scores: list[Scores], defaults: np.ndarray) -> np.ndarray:
         shares = np.exp(total) * cells.weight
         sums = np.bincount(query, shares)
         away = logs - logs.mean()  # the common scale is free
-        near = np.clip(away, -_BEND, _BEND)
-        loss = mass @ np.log(sums) - target @ total + pull * near @ (2 * away - near)
+        near = np.clip(away, -_HUBER_DELTA, _HUBER_DELTA)
+        loss = mass @ np.log(sums) - target @ total + strength * near @ (2 * away - near)
         slopes = (shares * (mass / sums)[query] - target) @ x * np.exp(logs)
-        return loss, slopes + 2 * pull * (near - near.mean())
+        return loss, slopes + 2 * strength * (near - near.mean())
 
     bounds = [(-4, 4)] * len(scores)
     found = minimize(objective, np.zeros(len(scores)), jac=True, bounds=bounds, tol=1e-5)

@@ -8,7 +8,7 @@ from pathlib import PurePath
 import pandas as pd
 import streamlit as st
 
-from unischema.model.file import load_model
+from unischema.model.storage import load_model
 from unischema.ui import literal, session, widgets
 from unischema.workspace import Dataset, Run
 

@@ -16,6 +16,7 @@ from unischema.progress import Callback, Progress, ignore
 
 _CELLS_AT_ONCE = 8_000_000
 _MOST_CELLS_PER_RELATION = 20_000_000
+"""Keeps a graph's list to a fraction of a second for each relation."""
 
 
 class Block(NamedTuple):
