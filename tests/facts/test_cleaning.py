@@ -75,3 +75,13 @@ def test_merge_takes_any_arities(facts):
     assert (len(merged), merged.arity) == (5, 3)
     assert named(merged, merged.evidence)[0] == ("Boston", "US", "", "So does Boston.")
     assert len(merged.evidence) == 3
+
+
+def test_an_acronym_is_no_near_miss_of_a_word(facts_of):
+    facts = facts_of(("WHO", "in", "US"), ("Who", "in", "U.S."), ("who", "in", "us"))
+    misses = cleaning.near_misses(facts)
+    assert {*map(frozenset, misses[["name", "into"]].to_numpy())} == {
+        frozenset({"US", "U.S."}),
+        frozenset({"Who", "who"}),
+    }
+    assert len(cleaning.near_misses(facts, acronyms=True)) == 4

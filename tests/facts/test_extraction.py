@@ -277,3 +277,11 @@ def test_new_text_gets_the_spelling_of_known_patterns(known):
     fact = {"subject": ["Ada"], "relation": known, "object": "Yale", "kind": "text"}
     rows = patterns_in("Ada is a professor at Yale.", Facts.from_frame(pd.DataFrame(fact)))
     assert triples(rows) == {("Ada", known, "Yale")}
+
+
+def test_the_code_page_of_documents_is_named_and_can_be_chosen():
+    text = "Lech Wałęsa urodził się w Popowie, a później mieszkał w Gdańsku."
+    document = Upload("a.txt", text.encode("cp1250"))
+    kb = [("Lech Wałęsa", "born in", "Popowie"), ("Popowie", "near", "Lech")]
+    assert "read as cp1250: Wałęsa" in " ".join(extract(document, kb).report.summary())
+    assert "siê" in extract(document, kb, encoding="cp1252").facts.evidence["sentence"][0]

@@ -13,7 +13,8 @@ import pytest
 import xlsxwriter
 
 from unischema.errors import UnischemaError
-from unischema.facts.reading import Upload, decode, limits, load, read_facts, unpack
+from unischema.facts.reading import Upload, limits, load, unpack
+from unischema.facts.reading.encoding import as_utf8
 
 NAMES = ["NA", "nan", "null", "None", "007", "1e5", "3.10", "TRUE", "Zoë", "東京", 'a "b", c;d|e']
 ROWS = [(name, "next to", NAMES[at - 1]) for at, name in enumerate(NAMES)]
@@ -22,7 +23,7 @@ TSV = "".join("\t".join(row) + "\n" for row in [FRAME.columns, *ROWS])
 
 
 def triples(*sources):
-    return set(read_facts(*sources).to_frame().iloc[:, :3].itertuples(index=False, name=None))
+    return set(load(*sources).facts.to_frame().iloc[:, :3].itertuples(index=False, name=None))
 
 
 def saved(write, **options):
@@ -92,17 +93,67 @@ def test_every_format_keeps_the_names_packed_or_not(name):
         ("Москва,столица,Россия", "cp1251"),
         ("Łódź,leży w,Polska\nWałęsa,urodził się w,Gdańsk", "cp1250"),
         ("東京,首都,日本\n夏目漱石,生まれた,東京", "cp932"),
+        ("Ayşe Yılmaz,doğdu,İstanbul\nÇağrı Öztürk,yaşıyor,Eskişehir", "cp1254"),
         ("José,knows,Ana", "utf-16-le"),
+        ("Zoë,knows,Ana", "utf-8"),
     ],
 )
 def test_encodings(text, encoding):
-    text = "a,b,c\n" * 500 + text
-    assert decode(Upload("x", text.encode(encoding))) == text
+    text = "a,b,c\n" * 5000 + text
+    assert as_utf8(Upload("x", text.encode(encoding)))[0].decode() == text
 
 
-def test_damaged_utf8_is_not_read_as_a_code_page():
-    with pytest.raises(UnischemaError, match="encoding"):
-        decode(Upload("x", "Zoë,né à,Besançon\nJosé,à,".encode() + b"\xff"))
+def test_a_code_page_is_named_with_some_words_and_can_be_chosen():
+    source = Upload("x.csv", "Wałęsa,born in,Popowo\nŁódź,lies in,Poland".encode("cp1250"))
+    assert "read as cp1250: Wałęsa, Łódź." in load(source).report.summary()[1]
+    unicode = Upload("y.csv", "Zoë,born in,Łódź".encode())
+    assert {"Wa³êsa", "Zoë"} <= set(load(source, unicode, encoding="cp1252").facts.entities)
+    with pytest.raises(UnischemaError, match=r"utf-8 \(line 1\)"):
+        load(source, encoding="utf-8")
+    with pytest.raises(UnischemaError, match="no encoding klingon"):
+        load(source, encoding="klingon")
+
+
+def test_any_kind_of_space_gives_one_name():
+    text = "New York,in,USA\nNew\u00a0York,in,USA\nNew\u202fYork,in,USA"
+    assert triples(Upload("x", text.encode())) == {("New York", "in", "USA")}
+
+
+def test_codes_and_long_ids_keep_the_digits_that_excel_shows():
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream) as book:
+        sheet = book.add_worksheet()
+        cells = [(501, "00000"), (123456, "00000"), (12345678, "000\\-00\\-0000"), (7, '"ID"000')]
+        for at, (number, form) in enumerate([*cells, (1.23456789012345e18, "0"), (3, "0.00")]):
+            sheet.write_row(at, 0, ["a", "has"])
+            sheet.write_number(at, 2, number, book.add_format({"num_format": form}))
+    shown = {"00501", "123456", "012-34-5678", "ID007", "1234567890123450000", "3"}
+    assert {row[2] for row in triples(Upload("x.xlsx", stream.getvalue()))} == shown
+
+
+def test_parquet_with_lists_and_structs():
+    frame = pd.DataFrame({"subject": [{"name": "a"}, {"name": "b"}], "relation": "r"})
+    frame = frame.assign(object=[["b", "c"], ["c"]], spans=[[[1, 2]], None], about=[{"x": 1}, None])
+    expected = {("a", "r", "b"), ("a", "r", "c"), ("b", "r", "c")}
+    assert triples(Upload("x.parquet", saved(frame.to_parquet))) == triples(frame) == expected
+
+
+@pytest.mark.parametrize("encoding", ["UTF-16", "ISO-8859-1"])
+def test_rdf_xml_in_the_encoding_that_it_declares(encoding):
+    text = (
+        f'<?xml version="1.0" encoding="{encoding}"?>\n'
+        '<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:e="http://e.org/">'
+        '<r:Description r:about="http://e.org/Oslo"><e:near>Tønsberg</e:near>'
+        "</r:Description></r:RDF>"
+    )
+    assert triples(Upload("x.owl", text.encode(encoding))) == {("Oslo", "near", "Tønsberg")}
+
+
+def test_rdf_keeps_slashes_in_names_and_tells_literals_from_iris():
+    text = """<http://e.org/band/AC/DC> <http://e.org/in> <http://e.org/town/Sydney> .
+        <http://e.org/band/INXS> <http://e.org/name> "Sydney" ."""
+    found = triples(Upload("x.nt", text.encode()))
+    assert found == {("AC/DC", "in", "Sydney"), ("INXS", "name", '"Sydney"')}
 
 
 def test_typed_cells_read_as_they_are_shown():
@@ -172,7 +223,7 @@ def test_the_other_rdf_formats(extension, text):
 def test_rdf_names_are_readable_and_distinct_across_files():
     turtle = """@prefix a: <http://a.example/> . @prefix b: <http://b.example/> .
         @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
-        a:Q1 rdfs:label "Paris"@en, "Parigi"@it ; a:in a:Georgia ; a:code "007" .
+        a:Q1 rdfs:label "Paris"@en, "Lutetia", "Parigi"@it ; a:in a:Georgia ; a:code "007" .
         a:Q2 rdfs:label "Paris" ; a:in [ a:in a:New%20World ] ."""
     lines = "<http://a.example/Q1> <http://a.example/in> <http://b.example/Georgia> .\n"
     assert triples(Upload("b.nt", lines.encode()), Upload("pasted", turtle.encode())) == {
@@ -257,6 +308,6 @@ def test_members_are_named_after_their_archive():
 
 
 def test_format_libraries_are_imported_only_when_needed():
-    slow = {"python_calamine", "pyoxigraph", "xlsxwriter"}
+    slow = {"python_calamine", "openpyxl", "xlsxwriter"}
     code = f"import sys, unischema.facts.export; sys.exit(bool({slow} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -3,6 +3,7 @@ import io
 from contextlib import suppress
 
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -61,6 +62,7 @@ def test_what_the_csv_module_writes_is_read(rows, separator, quoting):
 WORDS = ["subject", "relation", "object", "label", "test", "0", ",", ",", "\t", "\n", "\n", *"}]:"]
 
 
+@pytest.mark.filterwarnings("ignore:.*Check its accents")
 @seeded
 @given(
     st.lists(st.sampled_from(PIECES + WORDS), max_size=30).map("".join).map(str.encode)

@@ -5,9 +5,9 @@ import pytest
 
 from unischema.errors import Cancelled, UnischemaError
 from unischema.facts.reading import (
-    AmbiguousColumns,
     Upload,
     load,
+    preview,
     read_attributes,
     read_candidates,
     read_judgments,
@@ -91,16 +91,17 @@ def test_a_header_further_down_does_not_make_titles_of_facts():
         ("a,b\nc,d", "two columns"),
         ("a,r,b,x\nc,r,d,y", "4 columns"),
         ("\n".join(f"p{n},c{n},born in" for n in range(30)), "looks like entities"),
-        ("subject,object,year\na,b,1", "no column is the relation"),
+        ("subject,object,year\na,b,1", "no column holds relations"),
         ("subject,relation,object,object\na,r,b,c", "two columns are headed object"),
         ("s,p,o,label\na,r,b,ja\nb,r,c,nein\nc,r,d,ja", "says 'ja'"),
     ],
 )
-def test_ambiguity_is_refused_with_a_preview(text, cause):
-    with pytest.raises(AmbiguousColumns, match=f"{cause}.*--columns") as error:
+def test_ambiguity_is_refused_and_has_a_preview(text, cause):
+    with pytest.raises(UnischemaError, match=cause):
         load(pasted(text))
-    assert error.value.source == "pasted"
-    assert error.value.preview.iloc[0].tolist() in [line.split(",") for line in text.split("\n")]
+    (table,) = preview(pasted(text))
+    assert cause in table.doubt
+    assert table.first_rows.iloc[0].tolist() in [line.split(",") for line in text.split("\n")]
 
 
 def test_columns_can_be_given():
@@ -178,7 +179,7 @@ def test_evidence_and_context_survive_a_merge_with_a_plain_file():
     found = load(frame, pasted("y,r,z")).facts
     assert rows(found.evidence[:1]) == ["0/0/ a r z//1/-1/-1/-1"]
     assert set(found.context["feature"]) == {"part=x"}
-    assert len(load(frame, context=["Ref"]).facts.context["feature"].unique()) == 12
+    assert (load(frame, columns="context=Ref").facts.context["feature"] == "ref=11").any()
 
 
 def test_a_watcher_cancels():
@@ -221,7 +222,7 @@ def test_test_rows_that_are_nearly_all_false_are_only_candidates(zeros, judged_f
 )
 def test_a_header_with_one_usual_heading_is_not_a_fact(header):
     text = f"{header}\na,r,b\nb,r,c"
-    with pytest.raises(AmbiguousColumns):
+    with pytest.raises(UnischemaError, match="the first row is a header"):
         facts(text)
     assert facts(text, columns="subject,relation,object") == ["a/r/b", "b/r/c"]
 

@@ -45,16 +45,39 @@ def test_an_upload_reports_its_rows_and_offers_the_labelled_ones(open_page):
     press(app, "Keep as judgments")
     judged = Judgments(app.workspace, app.workspace.current_dataset().id).frame()
     assert judged[["subject", "label"]].to_numpy().tolist() == [["Bergen", False]]
+    assert not any(button.label == "Keep as judgments" for button in app.button)
+    Judgments(app.workspace, app.workspace.datasets()[0].id).undo()
+    assert any(button.label == "Keep as judgments" for button in app.run().button)
+
+
+def test_each_file_has_its_own_header_kind_and_code_page(open_page):
+    app = open_page("facts", source="Files")
+    polish = "Wałęsa,urodził się w,Popowo\nŁódź,leży w,Polska".encode("cp1250")
+    files = [("a.csv", b"One,Two,Three\nOslo,In,Norway", "text/csv"), ("b.csv", polish, "text/csv")]
+    app.file_uploader[0].set_value(files).run()
+    assert "Wałęsa" in app.text[0].value
+    app.toggle[0].set_value(True).run()
+    next(box for box in app.selectbox if box.label == "Code page").set_value("cp1252").run()
+    [box for box in app.selectbox if box.label == "Its relations"][1].set_value("text").run()
+    press(app, "Load with these columns").finish_jobs()
+    facts = app.workspace.facts(app.workspace.datasets()[0].id)
+    assert dict(zip(facts.relations, facts.kinds, strict=True)) == {
+        "In": "kb",
+        "le¿y w": "text",
+        "urodzi³ siê w": "text",
+    }
 
 
 def test_unclear_columns_are_asked_for(open_page):
     app = open_page("facts", source="Paste")
     app.text_area[0].set_value("subject,object,how,why\nOslo,Norway,capital of,law")
     press(app, "Load").finish_jobs()
+    assert "no heading names the relation" in app.warning[0].value
     assert app.workspace.datasets() == []
-    assert [box.value for box in app.main.selectbox] == ["subject", "object", "relation", "-"]
-    app.main.selectbox[2].set_value("-")
-    app.main.selectbox[3].set_value("relation")
+    boxes = app.main.selectbox[2:]
+    assert [box.value for box in boxes] == ["subject", "object", "relation", "context"]
+    boxes[2].set_value("-")
+    boxes[3].set_value("relation")
     press(app, "Load with these columns").finish_jobs()
     assert list(app.workspace.facts(app.workspace.current_dataset().id).relations) == ["law"]
 
@@ -79,7 +102,7 @@ def test_the_table_is_searched_by_label(open_page, space):
 @pytest.mark.parametrize(
     ("step", "button", "measure", "after"),
     [
-        ("Names", "Merge all 1 name", lambda facts: "oslo" in facts.entities, False),
+        ("Names", "Merge 1 name", lambda facts: "oslo" in facts.entities, False),
         ("Kinds", "Turn 2 listed into KB", lambda facts: facts.is_kb.all(), True),
         ("Rare patterns", "Drop 1 pattern", len, 3),
     ],

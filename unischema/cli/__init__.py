@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from unischema.cli.arguments import parse
@@ -13,6 +14,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. A user's mistake gives one line on standard error and exit code 2."""
     # Imports and the compiler make millions of objects, few of them garbage.
     gc.set_threshold(50_000)
+    warnings.formatwarning = lambda message, *_, **__: f"{message}\n"  # without the code's place
     try:
         options = vars(parse(sys.argv[1:] if arguments is None else arguments))
         from unischema.cli import commands  # after parsing, so that --help needs no pandas

@@ -6,6 +6,7 @@ from dataclasses import fields
 from typing import Any, NoReturn
 
 from unischema import __version__
+from unischema.cli.file_options import add_file_options
 from unischema.errors import UnischemaError
 from unischema.model.registry import COMPONENTS
 from unischema.model.settings import OPTIMIZERS, PRESETS, Settings
@@ -109,7 +110,7 @@ def _app(parser: argparse.ArgumentParser) -> None:
 
 def _files(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     parser.add_argument("files", nargs="+", metavar="FILE", help="tables or graphs, merged")
-    parser.add_argument("--columns", help="each column's role, as in relation,subject,object,-")
+    add_file_options(parser)
     return parser
 
 
@@ -125,6 +126,7 @@ def _extract(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     add("--kb", required=True, metavar="FILE", help="the known facts")
     add("--entities", metavar="FILE", help="a table of entities and aliases")
     add("--spacy", metavar="PIPELINE", help="a spaCy pipeline or its folder, for dependency paths")
+    add_file_options(parser, ("columns", "header", "encoding"))
     return parser
 
 

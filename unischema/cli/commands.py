@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 import unischema
+from unischema.cli.file_options import Given, file_options
 from unischema.cli.output import SCREENFUL, print_parts, print_table, report, reporting
 from unischema.facts import reading
+from unischema.facts.reading.options import value_for
 from unischema.facts.table import Facts
 from unischema.model import diagnostics
 from unischema.model.part import blocks
@@ -25,8 +27,8 @@ def app(**options: Any) -> None:
     launch(**options)
 
 
-def facts(files: list[str], columns: str | None, sentences: bool, output: str | None) -> None:
-    table, read = _load(files, columns)
+def facts(files: list[str], reading_options: Given, sentences: bool, output: str | None) -> None:
+    table, read = _load(files, reading_options)
     report(*read)
     print_table(table, output, sentences=sentences)
 
@@ -36,24 +38,24 @@ def extract(
     kb: str,
     entities: str | None,
     spacy: str | None,
+    reading_options: Given,
     sentences: bool,
     output: str | None,
 ) -> None:
     from unischema.facts import extraction
 
-    try:
-        known, read = _load([kb], None)
-    except reading.AmbiguousColumns as error:
-        raise error.needing_header(("subject", "relation", "object")) from None
-    with reporting(*read) as watch:
-        extracted = extraction.extract(texts, known, entities, spacy, watch)
+    options = file_options(reading_options, [kb, *texts, *filter(None, [entities])])
+    encoding = options.pop("encoding", None)
+    known = reading.load(kb, encoding=value_for(encoding, Path(kb).name, kb), **options)
+    with reporting(*known.report.lines()) as watch:
+        extracted = extraction.extract(texts, known.facts, entities, spacy, watch, encoding)
     report(*extracted.report.summary())
     print_table(extracted.facts, output, sentences=sentences)
 
 
 def train(
     files: list[str],
-    columns: str | None,
+    reading_options: Given,
     output: str,
     preset: str,
     judgments: str | None,
@@ -66,7 +68,7 @@ def train(
     settings = settings_for(preset, **changes)
     given: dict[str, Any] = {"judgments": judgments, "attributes": attributes}
     check_destination(Path(output))  # now, so that a slip does not cost the wait
-    table, read = _load(files, columns)
+    table, read = _load(files, reading_options)
     if search is not None:
         with reporting(*read) as watch:
             found = unischema.search(table, settings, seconds=search, watch=watch, **given)
@@ -161,15 +163,15 @@ def evaluate(runs: list[str], judgments: str, candidates: str | None, output: st
     report(*details(*inputs))
 
 
-def suspects(files: list[str], columns: str | None, top: int, output: str | None) -> None:
-    table, read = _load(files, columns)
+def suspects(files: list[str], reading_options: Given, top: int, output: str | None) -> None:
+    table, read = _load(files, reading_options)
     with reporting(*read) as watch:
         found = unischema.suspects(table, top=top, watch=watch)
     print_table(found, output)
 
 
-def _load(files: list[str], columns: str | None) -> tuple[Facts, list[str]]:
+def _load(files: list[str], reading_options: Given) -> tuple[Facts, list[str]]:
     """The facts, and the lines that report on reading them."""
     with reporting() as watch:
-        loaded = reading.load(*files, columns=columns, watch=watch)
+        loaded = reading.load(*files, watch=watch, **file_options(reading_options, files))
     return loaded.facts, loaded.report.summary()

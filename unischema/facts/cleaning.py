@@ -15,19 +15,27 @@ from unischema.facts.table import ANY_RELATION, EMPTY, KB, TEXT, Facts, argument
 
 # Signs that tell names apart stay: C, C# and C++; 3.10 and 31.0; -5 and 5; 5% and 5.
 _NOISE = r"(\pN[.,:/\-]\pN)|(^-\pN)|([#%])|[\pP\pZ\p{Cf}]"
+_ACRONYM = r"^\p{Lu}{2,4}$"
 
 
-def near_misses(facts: Facts) -> pd.DataFrame:
-    """Names that differ only in case, spaces, underscores or punctuation.
+def near_misses(facts: Facts, acronyms: bool = False) -> pd.DataFrame:
+    """List the names that differ only in case, spaces, underscores or punctuation.
 
-    One row per name to give up: `name`, the spelling `into` which to merge it (the KB's, or else
-    the commonest), `facts`, `into_facts`, and `links`: whether that joins text to the KB.
-    Merges that link come first. To merge them all:
+    To merge them all, call `merge_entities(facts, dict(zip(misses["name"], misses["into"])))`.
 
-    `merge_entities(facts, dict(zip(misses["name"], misses["into"])))`
+    Args:
+        facts: The facts to look at.
+        acronyms: Whether to pair a name of up to four capitals with one in another case too.
+            These are often different things, as `WHO` and `Who` are.
+
+    Returns:
+        A row for each `name` to give up, with the spelling `into` which to merge it (the KB's, or
+        else the commonest), the `facts` and `into_facts` of the two, and whether merging `links`
+        text to the KB. Those that do come first.
     """
-    lowered = pc.utf8_lower(pa.array(facts.entities))
-    keys = pd.Series(pd.array(pc.replace_substring_regex(lowered, _NOISE, r"\1\2\3"), dtype="str"))
+    bare = pc.replace_substring_regex(pa.array(facts.entities), _NOISE, r"\1\2\3")
+    keeps_case = pc.and_(pc.match_substring_regex(bare, _ACRONYM), not acronyms)
+    keys = pd.Series(pd.array(pc.if_else(keeps_case, bare, pc.utf8_lower(bare)), dtype="str"))
     groups = keys.factorize()[0]
     ids = np.flatnonzero((np.bincount(groups)[groups] > 1) & (keys != "").to_numpy())
     in_kb, in_text = facts_per_entity(facts)
@@ -50,7 +58,8 @@ def near_misses(facts: Facts) -> pd.DataFrame:
 
 def merge_entities(facts: Facts, mapping: Mapping[str, str]) -> Facts:
     """Rename each key to its value, following chains. The old names are kept as aliases."""
-    renames = {clean_name(old): clean_name(new) for old, new in mapping.items()}
+    spelt = {name: _spelt(name, facts.entities) for name in (*mapping, *mapping.values())}
+    renames = {spelt[old]: spelt[new] for old, new in mapping.items()}
     renames = {old: new for old, new in renames.items() if old != new}
     ids = _ids(facts.entities, renames, "entity")
     names = facts.entities.to_numpy(object, copy=True)
@@ -66,7 +75,9 @@ def set_kind(facts: Facts, relations: Collection[str], kind: str) -> Facts:
         raise UnischemaError(f"{kind} is not a kind of relation. Choose {KB} or {TEXT}.")
     names = [relations] if isinstance(relations, str) else relations
     is_kb = facts.is_kb.copy()
-    is_kb[_ids(facts.relations, [clean_name(name) for name in names], "relation")] = kind == KB
+    is_kb[_ids(facts.relations, [_spelt(name, facts.relations) for name in names], "relation")] = (
+        kind == KB
+    )
     return replace(facts, is_kb=is_kb)
 
 
@@ -139,6 +150,12 @@ def _carried_over(old: Facts, new: Facts) -> dict[str, pd.DataFrame]:
 
     names = ("evidence", "context", "attributes", "aliases")
     return {name: renumbered(getattr(old, name)) for name in names}
+
+
+def _spelt(name: str, known: pd.Index) -> str:
+    """Facts that an earlier release read may have names that `clean_name` would change."""
+    clean = clean_name(name)
+    return name if name != clean and name in known else clean
 
 
 def _common(facts: Facts, min_facts: int) -> np.ndarray:

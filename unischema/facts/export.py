@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from unischema.errors import UnischemaError
 from unischema.facts.reading.delimited import FORMULA
-from unischema.facts.reading.dialect import ESCAPED
+from unischema.facts.reading.quoting import ESCAPED
 
 XLSX_ROWS = 1_048_575
 """The most rows that a sheet holds below its header."""

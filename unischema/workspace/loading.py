@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import PurePath
+from typing import Unpack
 
 import pandas as pd
 
 from unischema.facts.extraction import extract
-from unischema.facts.reading import Columns, Loaded, Source, load
+from unischema.facts.reading import Loaded, ReadOptions, Source, load
+from unischema.facts.reading.options import PerFile
 from unischema.facts.reading.sources import name_of
 from unischema.progress import Callback, Progress, ignore, portion
 from unischema.workspace.files import Notes
@@ -18,11 +20,11 @@ def load_tables(
     workspace: Workspace,
     sources: Sequence[Source],
     *,
-    columns: Columns = None,
     watch: Callback = ignore,
+    **options: Unpack[ReadOptions],
 ) -> Dataset:
     """One data set of all the `sources`, named after the first."""
-    loaded = load(*sources, columns=columns, watch=portion(watch, 0.0, 0.9))
+    loaded = load(*sources, watch=portion(watch, 0.0, 0.9), **options)
     watch(Progress("Saving", 0.9))
     notes = _notes(loaded.report.summary(), _tables(loaded))
     origin = f"Read from {_listed(sources)}."
@@ -36,13 +38,14 @@ def load_documents(
     *,
     entities: Source | None = None,
     spacy: str | None = None,
-    columns: Columns = None,
+    kb_options: ReadOptions | None = None,
+    encoding: PerFile[str] = None,
     name: str = "",
     watch: Callback = ignore,
 ) -> Dataset:
     """One data set of a KB and of the patterns that documents give for its entities."""
-    known = load(*kb, columns=columns, watch=portion(watch, 0.0, 0.1))
-    found = extract(documents, known.facts, entities, spacy, portion(watch, 0.1, 0.95))
+    known = load(*kb, watch=portion(watch, 0.0, 0.1), **kb_options or {})
+    found = extract(documents, known.facts, entities, spacy, portion(watch, 0.1, 0.95), encoding)
     watch(Progress("Saving", 0.95))
     report = found.report
     tables = {
@@ -50,7 +53,7 @@ def load_documents(
         "unmatched": pd.DataFrame({"name": pd.array(report.unmatched, dtype="str")}),
         "ambiguous": report.ambiguous,
     }
-    lines = [*report.summary(), *known.report.summary()[:-1]]
+    lines = [*report.summary(), *known.report.lines()]
     notes = _notes(lines, _tables(known) | tables, report.advice)
     origin = f"Extracted from {_listed(documents)}, with the KB {_listed(kb)}."
     title = name or _title(documents[0] if len(documents) == 1 else kb[0])

@@ -5,9 +5,8 @@
 the result to the KB.
 """
 
-from unischema.facts.extraction.documents import DOCUMENT_EXTENSIONS
 from unischema.facts.extraction.extracting import Extracted, extract
+from unischema.facts.extraction.extraction_report import ExtractionReport
 from unischema.facts.extraction.new_text import patterns_in
-from unischema.facts.extraction.report import ExtractionReport
 
-__all__ = ["DOCUMENT_EXTENSIONS", "Extracted", "ExtractionReport", "extract", "patterns_in"]
+__all__ = ["Extracted", "ExtractionReport", "extract", "patterns_in"]

@@ -10,13 +10,15 @@ _ENTITY_HEADINGS = ("entity", "entityname", "canonical", "name", "label", "entit
 _ALIAS_HEADINGS = ("alias", "aliases", "synonym", "synonyms", "mention", "alsoknownas", "aka")
 
 
-def read_entities(source: Source, known: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame]:
+def read_entities(
+    source: Source, known: pd.Index, encoding: str | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """`entity alias` rows, and a table of `entity` with any other columns, such as a type.
 
     Of several columns that could name the entity, it is the one with most of the `known` names,
     and the others hold aliases. Without a header, it is the first. `|` or `;` separates aliases.
     """
-    table = read_table(source, _ENTITY_HEADINGS + _ALIAS_HEADINGS).reset_index(drop=True)
+    table = read_table(source, _ENTITY_HEADINGS + _ALIAS_HEADINGS, encoding).reset_index(drop=True)
     table = table.apply(clean_column)
     keys = {heading: heading_key(heading).rstrip("0123456789") for heading in table.columns}
     naming = [heading for key in _ENTITY_HEADINGS for heading in keys if keys[heading] == key]

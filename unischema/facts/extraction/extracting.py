@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -11,15 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from unischema.errors import UnischemaError
-from unischema.facts.extraction.documents import Corpus
+from unischema.facts.extraction.documents import Corpus, code_pages_of
 from unischema.facts.extraction.entities import read_entities
+from unischema.facts.extraction.extraction_report import ExtractionReport, left_out, some
 from unischema.facts.extraction.mentions import Matcher
-from unischema.facts.extraction.report import ExtractionReport, left_out, some
 from unischema.facts.extraction.scanning import Scanner, Tally, as_text
 from unischema.facts.reading import Source, read_facts
 from unischema.facts.reading.limits import within_memory
+from unischema.facts.reading.options import PerFile, value_for
+from unischema.facts.reading.sources import as_sources, name_of, path_of
 from unischema.facts.table import ANY_RELATION, EMPTY, EVIDENCE_COLUMNS, TEXT, Facts
-from unischema.progress import Callback, Progress, ignore
+from unischema.progress import Callback, Progress, progress_bar
 from unischema.threads import in_parallel
 
 _READING = 0.7
@@ -39,32 +40,50 @@ def extract(
     kb: Facts | Source,
     entities: Source | None = None,
     spacy: str | None = None,
-    watch: Callback = ignore,
+    watch: Callback | None = None,
+    encoding: PerFile[str] = None,
 ) -> Extracted:
     """Find the KB's entities in documents, and add a pattern fact for each two in a sentence.
 
-    `documents` are text or Markdown files, folders or zips of them, or tables with a text column;
-    pasted text is an `Upload`. `entities` lists aliases and further entities. `spacy` names a
-    pipeline or its folder, for dependency paths and for the named entities that the KB lacks.
+    Args:
+        documents: Text or Markdown files, folders or zips of them, or tables with a text column.
+            A string is a path, so give pasted text as an `Upload`.
+        kb: The known facts, or a table of them.
+        entities: A table of entities and their aliases. It may add entities that the KB lacks.
+        spacy: A spaCy pipeline or its folder, for dependency paths and for further named entities.
+        watch: A function that is called with the progress. By default, long work shows a bar.
+        encoding: The code page of files that are not in Unicode, or code pages by file name.
+
+    Returns:
+        The `facts` of the KB and of the text together, and a `report` on how far they overlap.
 
     >>> from unischema.facts.reading import Upload
     >>> text = Upload("pasted", b"Oslo is the capital of Norway.")
     >>> list(extract(text, Upload("kb", b"Oslo,located in,Norway")).facts.relations)
     ['X is capital of Y', 'Y is capital of X', 'located in']
     """
+    with progress_bar(watch) as watch:
+        return _extract(Corpus(as_sources(documents), encoding), kb, entities, spacy, watch)
+
+
+def _extract(
+    corpus: Corpus, kb: Facts | Source, entities: Source | None, spacy: str | None, watch: Callback
+) -> Extracted:
     watch(Progress("Reading the knowledge base", 0))
-    kb = kb if isinstance(kb, Facts) else read_facts(kb)
+    encoding = corpus.encoding
+    if not isinstance(kb, Facts):
+        kb = read_facts(kb, encoding=value_for(encoding, name_of(kb), path_of(kb)))
     aliases = kb.aliases.assign(entity=kb.entities.take(kb.aliases["entity"].to_numpy()))
     attributes = None
     if entities is not None:
-        listed, attributes = read_entities(entities, kb.entities)
+        corpus.code_pages |= code_pages_of([entities], encoding)
+        code_page = next((found.name for found in corpus.code_pages.values()), None)
+        listed, attributes = read_entities(entities, kb.entities, code_page)
         aliases = pd.concat([aliases, listed])
     names = kb.entities.append(pd.Index(aliases["entity"]).difference(kb.entities))
     aliases = aliases[aliases["entity"] != aliases["alias"]]
     scanner = Scanner(Matcher(names, _with_ids(aliases, names)), spacy)
 
-    is_one = isinstance(documents, str) or not isinstance(documents, Sequence)
-    corpus = Corpus(cast(Sequence[Source], [documents] if is_one else documents))
     rows = scanner.scan(corpus, lambda at: watch(Progress(at.stage, _READING * at.fraction)))
     if not len(rows):
         raise _nothing_found(scanner.tally, corpus, kb)
@@ -74,7 +93,7 @@ def extract(
         both = pd.concat([facts.attributes, facts.with_attributes(attributes).attributes])
         facts = replace(facts, attributes=_tidied(both))
     facts = replace(facts, aliases=_with_ids(aliases, facts.entities))
-    report = ExtractionReport.of(facts, kb, names, scanner.tally, corpus.skipped)
+    report = ExtractionReport.of(facts, kb, names, scanner.tally, corpus)
     watch(Progress("Indexing facts", 1))
     return Extracted(facts, report)
 

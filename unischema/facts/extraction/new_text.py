@@ -10,9 +10,9 @@ import pandas as pd
 from unischema.caching import once_per
 from unischema.errors import UnischemaError
 from unischema.facts.extraction.documents import Document
+from unischema.facts.extraction.extraction_report import left_out
 from unischema.facts.extraction.mentions import Matcher
 from unischema.facts.extraction.patterns import both_ways, words_between
-from unischema.facts.extraction.report import left_out
 from unischema.facts.extraction.scanning import Scanner, as_text
 from unischema.facts.extraction.tokens import Tokens
 from unischema.facts.labels import label

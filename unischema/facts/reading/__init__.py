@@ -1,41 +1,37 @@
 """The one reader of users' tables, for the pages, the command line and the API.
 
 `sources` gives bytes, `formats` turns them into tables of text, `columns` says what each column
-holds, and `loading` and `lists` turn the rows into facts or frames.
+holds, and `fact_files` and `other_tables` turn the rows into facts or frames.
 """
 
-from unischema.facts.reading.columns import ROLES
-from unischema.facts.reading.encoding import decode
-from unischema.facts.reading.formats import EXTENSIONS
-from unischema.facts.reading.layout import AmbiguousColumns
-from unischema.facts.reading.lists import (
+from unischema.facts.reading.fact_files import Loaded, as_facts, load, preview, read_facts
+from unischema.facts.reading.load_report import Report, TableReport
+from unischema.facts.reading.names import as_name, clean_name
+from unischema.facts.reading.options import Columns, ReadOptions
+from unischema.facts.reading.other_tables import (
     read_attributes,
     read_candidates,
     read_judgments,
     read_ranking,
     read_table,
 )
-from unischema.facts.reading.loading import Loaded, as_facts, load, read_facts
-from unischema.facts.reading.names import as_name, clean_name
-from unischema.facts.reading.parts import Columns
-from unischema.facts.reading.report import Report, SourceReport
 from unischema.facts.reading.sources import Source, Upload, unpack
+from unischema.facts.reading.vocabulary import ROLES
 
 __all__ = [
-    "EXTENSIONS",
     "ROLES",
-    "AmbiguousColumns",
     "Columns",
     "Loaded",
+    "ReadOptions",
     "Report",
     "Source",
-    "SourceReport",
+    "TableReport",
     "Upload",
     "as_facts",
     "as_name",
     "clean_name",
-    "decode",
     "load",
+    "preview",
     "read_attributes",
     "read_candidates",
     "read_facts",

@@ -1,5 +1,6 @@
-"""CSV, TSV and their relatives. Arrow parses the regular lines, and the few others are mended."""
+"""CSV, TSV and their relatives. Arrow parses them, once stray quotes cannot swallow a row."""
 
+import csv
 import io
 import re
 from codecs import BOM_UTF8
@@ -8,84 +9,79 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-from pyarrow import csv
+from pyarrow import csv as arrow_csv
 
+from unischema.errors import UnischemaError
 from unischema.facts.reading import limits
-from unischema.facts.reading.dialect import SEPARATORS, Dialect, find_separator, tabs_are_quoted
-from unischema.facts.reading.encoding import as_string
-from unischema.facts.reading.grid import (
-    TOP_ROWS,
-    Grid,
-    Hints,
-    Skip,
-    frame_of,
-    locate,
-    n_filled,
-    padded,
-    titles,
-    usual_width,
-)
+from unischema.facts.reading.grid import Grid, Skip, titles
+from unischema.facts.reading.headers import TOP_ROWS, locate, n_filled, usual_width
+from unischema.facts.reading.options import Options
+from unischema.facts.reading.quoting import tabs_are_quoted, well_quoted
 from unischema.facts.reading.sources import Upload
+from unischema.facts.reading.vocabulary import TIME
 
 FORMULA = r"'*[=+\-@\t\r]"
 """How a cell begins that CSV downloads guard with an apostrophe."""
 
-_BLOCK = 1 << 22
+_FORMATS = {"\t": "TSV", ",": "CSV", ";": "semicolon-separated", "|": "bar-separated"}
+_BLOCK = 1 << 24
+"""Arrow reads this many bytes at a time, and a row has to fit."""
 _TOP_LINE_BYTES = 100_000
 _MARKDOWN_RULE = re.compile(rb"(?m)^ *\|?( *:?-{2,}:? *\|)+( *:?-{2,}:?)? *$")
 
 
-def read_delimited(file: Upload, data: bytes, hints: Hints) -> Grid:
+def read_delimited(file: Upload, data: bytes, options: Options) -> Grid:
     """`data` is the file's text, from `as_utf8`."""
     n_lines = limits.count_lines(data, file.name)
-    data, dialect, format = _recognise(file, data, hints)
-    rows = [dialect.split(line) for line in _top(data)]
-    start, has_header = locate(rows, hints)
-    below = rows[start + 1 :]
+    data, separator, quoted, format = _dialect(file, data, options)
+    rows = _split(_top(data), separator, quoted)
+    start, has_header = locate(rows, options)
+    header, below = rows[start] if has_header else None, rows[start + has_header :]
     if (
-        has_header
+        header
         and below
-        and all(
-            row[0] == str(at) and len(row) == len(rows[start]) + 1
-            for at, row in enumerate(below, 1)
-        )
+        and all(len(row) == len(header) + 1 for row in below)
+        and below[0][0] == "1"
     ):
-        rows[start].insert(0, "")  # R gives its row numbers no heading
-    if has_header or hints.prose:
-        width = len(rows[start])
-    else:
-        widths = [len(row) for row in rows[start:] if n_filled(row)]
-        width = max(usual_width(widths), 3 if widths.count(3) > len(widths) / 5 else 1)
+        header.insert(0, "")  # R gives its row numbers no heading
+    widths = [len(row) for row in below if n_filled(row)]
+    width = 3 if widths.count(3) > len(widths) / 5 else usual_width(widths)
+    width = len(rows[start]) if header or options.prose else width
     limits.check_shape(n_lines, width, file.name)
     body = start + has_header
-    offset = sum(map(len, islice(io.BytesIO(data), body)))
-    cells, skipped = _read_body(memoryview(data)[offset:], body + 1, dialect, width, hints)
-    if dialect.separator == "," and file.data.startswith(BOM_UTF8) and b"'" in data:
+    data = data[sum(map(len, islice(io.BytesIO(data), body))) :]
+    if quoted:
+        data = well_quoted(data, separator, None if options.prose else width)
+    try:
+        cells, skipped = _read_rows(data, body + 1, separator, quoted, width)
+    except pa.ArrowInvalid as error:
+        raise UnischemaError(
+            f"{file.name} has a row of over {_BLOCK:,} bytes. Check its quotes and line ends."
+        ) from error
+    if separator == "," and file.data.startswith(BOM_UTF8) and b"'" in data:
         for column in cells.columns:
             cells[column] = cells[column].str.replace(f"^'({FORMULA})", r"\1", regex=True)
-    header = padded(rows[start], width) if has_header else None
     return Grid(
         file.name, format, cells, header, titles(rows[:start], range(1, body + 1)) + skipped
     )
 
 
-def _recognise(file: Upload, data: bytes, hints: Hints) -> tuple[bytes, Dialect, str]:
-    """The text with one character between cells, its dialect, and the name of its format."""
+def _dialect(file: Upload, data: bytes, options: Options) -> tuple[bytes, str, bool, str]:
+    """The text with one character between cells, that character, any quoting, and the format."""
     top, quoted = _top(data), b'"' in data
-    separator = find_separator(top, file.suffix, hints)
-    if separator is None and not hints.prose and (gap := _gap(top)):
+    separator = _separator(top, file.suffix, options)
+    if separator is None and not options.prose and (gap := _gap(top)):
         data = re.sub(rb"(?m)^ +|(?<! ) +$", b"", data)
         data = re.sub(rb'("[^"\n]*")|' + gap, lambda found: found[1] or b"\t", data)
-        return data, Dialect("\t", quoted), "space-separated"
-    format = SEPARATORS.get(separator or "", "one column")
+        return data, "\t", quoted, "space-separated"
+    format = _FORMATS.get(separator or "", "one column")
     if separator is None and file.suffix == ".csv":
-        return data, Dialect("," if hints.prose else "\t", quoted), format
+        return data, "," if options.prose else "\t", quoted, format
     if separator == "|":
         data = _MARKDOWN_RULE.sub(b"", data, count=1)
     elif quoted and separator in ("\t", None):
         quoted = tabs_are_quoted(data, top, windows=b"\r" in file.data[:_TOP_LINE_BYTES])
-    return data, Dialect(separator or "\t", quoted), format
+    return data, separator or "\t", quoted, format
 
 
 def _top(data: bytes) -> list[str]:
@@ -93,8 +89,43 @@ def _top(data: bytes) -> list[str]:
     return [line[:_TOP_LINE_BYTES].decode(errors="ignore").rstrip("\n") for line in lines]
 
 
+def _split(lines: list[str], separator: str, quoted: bool = True) -> list[list[str]]:
+    """The cells of each line, taken by itself."""
+    return [
+        next(csv.reader([well_quoted(line.encode(), separator).decode()], delimiter=separator))
+        if quoted and '"' in line
+        else line.split(separator)
+        for line in lines
+    ]
+
+
+def _separator(lines: list[str], suffix: str, options: Options) -> str | None:
+    """The separator that gives a header, or else the most even table. None if there is none."""
+
+    def merit(separator: str) -> tuple[float, ...]:
+        rows = _split(lines, separator)
+        start, has_header = locate(rows, options)
+        widths = [len(row) for row in rows[start:] if n_filled(row)] or [1]
+        width = usual_width(widths)
+        evenness = widths.count(width) / len(widths) * (1 if width > 2 else 0.7)
+        splits = sum(count > 1 for count in widths) / len(widths)
+        headed = has_header and widths[0] > 1
+        return (
+            headed or splits >= 0.5,
+            headed,
+            separator == "\t" and splits > 0.5,  # names hold commas, but no tabs
+            round(evenness, 1),
+            separator != "|",  # dependency paths hold two bars each
+            separator == ("," if suffix == ".csv" else "\t"),
+        )
+
+    merits = {separator: merit(separator) for separator in _FORMATS}
+    best = max(merits, key=merits.__getitem__)
+    return best if merits[best][0] else None
+
+
 def _gap(top: list[str]) -> bytes | None:
-    """The run of spaces that parts the lines into even columns, if there is one."""
+    """The run of spaces that parts most lines into the same few columns, if there is one."""
     for gap in (" {2,}", " +"):
         bare = (re.sub('"[^"]*"', "_", line).strip() for line in top if line.strip())
         widths = [len(re.split(gap, line)) for line in bare]
@@ -106,85 +137,66 @@ def _gap(top: list[str]) -> bytes | None:
     return None
 
 
-def _read_body(
-    data: memoryview, first_line: int, dialect: Dialect, width: int, hints: Hints
+def _read_rows(
+    data: bytes, first_line: int, separator: str, quoted: bool, width: int
 ) -> tuple[pd.DataFrame, list[Skip]]:
-    if not dialect.quoted:
-        try:
-            cells = _parse(pa.py_buffer(data), dialect, width)
-            return cells.set_axis(pd.RangeIndex(first_line, first_line + len(cells))), []
-        except pa.ArrowInvalid:
-            pass  # some line has another width, or is longer than a block
-    lines = pc.split_pattern(as_string(data), "\n").flatten()
-    regular = pc.match_substring_regex(lines, dialect.regular_line(width))
-    regular = regular.to_numpy(zero_copy_only=False)
-    regular &= pc.binary_length(lines).to_numpy() < _BLOCK // 2
-    has_quote = pc.match_substring(lines, '"').to_numpy(zero_copy_only=False)
-    quote_lines = np.flatnonzero(has_quote & dialect.quoted)
-    rows, numbers, skipped, done = [], [], [], -1
-    for at in np.flatnonzero(~regular).tolist():
-        if at <= done:
-            continue
-        row, done = _mend(lines, at, quote_lines, dialect, width, hints)
-        regular[at : done + 1] = False
-        if n_filled(row[width:]):
-            reason = "more cells than the table has columns"
-            skipped.append((at + first_line, reason, lines[at].as_py()))
-        elif n_filled(row):
-            rows.append(row)
-            numbers.append(at + first_line)
-    cells = frame_of(rows, numbers, width)
-    if regular.any():
-        kept = pa.LargeListArray.from_arrays([0, regular.sum()], lines.filter(regular))
-        text = pc.binary_join(kept, pa.scalar("\n", pa.large_string()))[0].as_buffer()
-        # Arrow sees no row in an empty last line.
-        parsed = _parse(text, dialect, width) if text.size else cells[:0]
-        parsed.index = pd.Index(np.flatnonzero(regular)[: len(parsed)] + first_line)
-        cells = pd.concat([parsed, cells]).sort_index() if rows else parsed
-    return cells, skipped
+    """The rows by line number. Short ones are filled up, and those that say more are skipped."""
+    cells, uneven = _parse(data, separator, quoted, width)
+    is_even = np.ones(len(cells) + len(uneven), bool)
+    is_even[[row.number - 1 for row in uneven]] = False
+    heights = np.ones(len(is_even), np.int64)
+    if quoted and len(is_even) < data.count(b"\n") + (not data.endswith(b"\n")):
+        heights[is_even] += sum(column.str.count("\n").to_numpy() for _, column in cells.items())
+        heights[~is_even] += np.array([row.text.count("\n") for row in uneven], np.int64)
+    lines = first_line + np.cumsum(heights) - heights
+    frames, skipped = [cells.set_axis(lines[is_even])], []
+    for count in sorted({row.actual_columns for row in uneven}):
+        limits.COLUMNS.check(count, "A row")
+        rows = [row for row in uneven if row.actual_columns == count]
+        some, _ = _parse(
+            "".join(f"{row.text}\n" for row in rows).encode(), separator, quoted, count
+        )
+        some.index = pd.Index(lines[[row.number - 1 for row in rows]])
+        # No name holds a tab, so there a time after the last cell cannot be the rest of a name.
+        harmless = rf"\s*({TIME})?\s*" if separator == "\t" else r"\s*"
+        fits = np.ones(len(some), bool)
+        for column in range(width, count):
+            fits &= some[column].str.fullmatch(harmless).to_numpy()
+        reason = "more cells than the table has columns"
+        skipped += [(some.index[at], reason, rows[at].text) for at in np.flatnonzero(~fits)]
+        frames.append(some[fits].reindex(columns=range(width), fill_value="").astype("str"))
+    return pd.concat(frames).sort_index() if uneven else frames[0], skipped
 
 
-def _parse(data: pa.Buffer, dialect: Dialect, width: int) -> pd.DataFrame:
-    names = [str(column) for column in range(width)]
-    table = csv.read_csv(
-        pa.BufferReader(data),
-        csv.ReadOptions(column_names=names, block_size=_BLOCK),
-        csv.ParseOptions(
-            delimiter=dialect.separator, quote_char=dialect.quoted and '"', ignore_empty_lines=False
-        ),
-        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
-    )
-    return pd.DataFrame(
-        {at: pd.array(cells, dtype="str") for at, cells in enumerate(table.columns)}
-    )
+def _parse(
+    data: bytes, separator: str, quoted: bool, width: int
+) -> tuple[pd.DataFrame, list[arrow_csv.InvalidRow]]:
+    """The rows that have `width` cells, and the others."""
+    names, uneven = [str(column) for column in range(width)], []
 
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        uneven.append(row)
+        return "skip"
 
-def _mend(
-    lines: pa.LargeStringArray,
-    at: int,
-    quote_lines: np.ndarray,
-    dialect: Dialect,
-    width: int,
-    hints: Hints,
-) -> tuple[list[str], int]:
-    """The row that begins on line `at`, and its last line: a quoted cell may hold line breaks."""
-    text = lines[at].as_py()
-    alone = dialect.split(text)
-    opens = re.compile(rf'(^|{re.escape(dialect.separator)}) *"[^"]*(""[^"]*)*$')
-    if not dialect.quoted or text.count('"') % 2 == 0 or not opens.search(text):
-        return alone, at
-    for last in quote_lines[np.searchsorted(quote_lines, at, "right") :]:
-        closing = lines[last].as_py()
-        if closing.count('"') % 2:
-            break
-        if not re.fullmatch(rf'([^"]|""|" *{re.escape(dialect.separator)}.*)*', closing):
-            return alone, at
-    else:
-        return alone, at
-    spanned = lines[at : last + 1].to_pylist()
-    text = "\n".join(spanned)
-    row, end = dialect.scan(text)
-    # Two stray quotes can look like one cell, but then the lines are whole rows by themselves.
-    whole = sum(len(dialect.split(line)) == width for line in spanned)
-    stray = not hints.prose and whole > sum(map(bool, spanned)) / 2
-    return (alone, at) if stray or end < len(text) or len(row) > width else (row, int(last))
+    def read(threads: bool) -> pa.Table:
+        return arrow_csv.read_csv(
+            pa.BufferReader(data or b"\n"),
+            arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK, use_threads=threads),
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                quote_char=quoted and '"',
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=None if threads else set_aside,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+            ),
+        )
+
+    try:
+        table = read(threads=True)
+    except pa.ArrowInvalid:
+        table = read(threads=False)  # only then does Arrow number the rows that it sets aside
+    columns = {at: pd.array(cells, dtype="str") for at, cells in enumerate(table.columns)}
+    return pd.DataFrame(columns), uneven

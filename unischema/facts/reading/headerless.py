@@ -6,94 +6,96 @@ from itertools import combinations
 
 import pandas as pd
 
-from unischema.errors import UnischemaError
-from unischema.facts.reading.grid import TOP_ROWS, Grid, names_a_triple
-from unischema.facts.reading.layout import (
-    AmbiguousColumns,
-    Layout,
-    marked_role,
-    sample_of,
-)
 from unischema.facts.reading.names import as_numbers
 from unischema.facts.reading.vocabulary import (
     KB_PREFIX,
+    MARKED,
     PATH_PREFIX,
     PLACEHOLDERS,
+    SKIP,
+    TIME,
+    Mark,
+    marks,
 )
 
+_NEARLY_ALL = 0.9
+"""The share of a column's cells that must fit a role. The others are taken for slips."""
+_RELATION_NAME = re.compile(f"^({re.escape(KB_PREFIX)}|{PATH_PREFIX})|{PLACEHOLDERS.pattern}")
 
-def from_values(grid: Grid, needs: Sequence[str]) -> Layout:
-    for line, *row in grid.cells.head(TOP_ROWS).itertuples():
-        if names_a_triple(row):
-            raise UnischemaError(
-                f"{grid.name} has a header on line {line}, below rows that may be facts or "
-                "titles. Move the header to the top, and delete any titles."
-            )
-    sample = sample_of(grid)
-    width = sample.shape[1]
-    roles: dict[str, int] = {}
-    names = list(range(width))
-    n_names = 3 if "relation" in needs else 2
-    if width > 3 and len(sample) > 2 and (as_numbers(sample[0].head(100)).diff()[1:] == 1).all():
-        names.remove(0)  # row numbers
-    for at in reversed(names[:]):
-        if len(names) <= n_names:
+
+def role_of_values(cells: pd.Series) -> str | None:
+    """The role of a column that plainly holds no names, with `SKIP` for times and other numbers."""
+    if (cells := cells[cells != ""]).empty:
+        return SKIP
+    numbers = as_numbers(cells)
+    is_numeric = numbers.notna().mean() > _NEARLY_ALL
+    if is_numeric and (numbers.dropna() % 1 != 0).any():
+        return "score"
+    for role in () if (numbers.abs() > 1).any() else MARKED:
+        if (marks(cells, role) != Mark.UNKNOWN).mean() > _NEARLY_ALL:
+            return role
+    if is_numeric:
+        return "count" if numbers.mode()[0] == 1 and numbers.min() >= 0 else SKIP
+    return SKIP if cells.str.fullmatch(TIME).mean() > _NEARLY_ALL else None
+
+
+def outer_roles(sample: pd.DataFrame, needs: Sequence[str]) -> list[str]:
+    """The roles of the columns before and after the names, and "" for those of the names."""
+    roles, names = [""] * sample.shape[1], list(range(sample.shape[1]))
+    if (
+        len(names) > 3
+        and len(sample) > 2
+        and (as_numbers(sample[0].head(100)).diff()[1:] == 1).all()
+    ):
+        roles[names.pop(0)] = SKIP  # row numbers
+    while len(names) > (3 if "relation" in needs else 2):
+        last, first = (role_of_values(sample[names[end]]) for end in (-1, 0))
+        if "score" in needs and last and len(names) > 3:
+            last = "probability" if len(names) == 5 else "score"
+        # A number or a date may also be an object or an id, so where both ends have one, stop.
+        sure = [*MARKED, *(["score", "probability"] if len(names) > 3 else [])]
+        if last in sure or (last and not first and len(names) > 3):
+            at, role = names.pop(), last
+        elif first in sure or (first and not last and len(names) > 3):
+            at, role = names.pop(0), first
+        else:
             break
-        numbers = as_numbers(sample[at])
-        role = marked_role(sample[at])
-        if len(names) > 3 and at == names[-1] and numbers.notna().mean() > 0.9:
-            if "score" in needs:
-                role = "probability" if len(names) == 5 else "score"
-            elif not role and numbers.dropna().between(0, 1).all():
-                role = "score"
-            elif not role and numbers.mode()[0] == 1 and numbers.min() >= 0:
-                role = "count"
-        if role and role not in roles:
-            roles[role] = at
-            names.remove(at)
-    if len(names) == 1:
-        if "relation" in needs:
-            raise UnischemaError(
-                f"{grid.name} has one column, so it holds no facts. Give a subject, a relation "
-                "and an object on each line, with tabs or commas between them."
-            )
-        return Layout(roles | {"subject": names[0]}, [], "no header")
-    if len(names) == 2:
-        if "relation" not in needs:
-            return Layout(roles | {"subject": names[0], "object": names[1]}, [], "no header")
-        raise AmbiguousColumns(grid, "two columns without a header may be pairs or unary facts")
-    if len(names) > 3:
-        raise AmbiguousColumns(grid, f"it has no header and {len(names)} columns of names")
-    relation, why = _relation_among(grid, sample, names)
-    names.remove(relation)
-    return Layout({"subject": names[0], "relation": relation, "object": names[1]} | roles, [], why)
+        roles[at] = role if role and role not in roles else SKIP
+    return roles
 
 
-def _relation_among(grid: Grid, sample: pd.DataFrame, columns: list[int]) -> tuple[int, str]:
-    """Which of three columns without a header is the relation, and why."""
+def relation_among(sample: pd.DataFrame, columns: Sequence[int]) -> tuple[int, str, bool]:
+    """Which of three columns is the relation, why, and whether that is beyond doubt."""
     first, middle, last = columns
-    shape = f"^({re.escape(KB_PREFIX)}|{PATH_PREFIX})|{PLACEHOLDERS.pattern}"
-    pattern = re.compile(shape)
     names = {at: set(sample[at].tolist()) - {""} for at in columns}
+    size = {at: len(names[at]) for at in columns}
+    fewest = min(middle, first, last, key=size.__getitem__)
+    if all(name.isdecimal() for at in columns for name in names[at]):
+        # Entities and relations are numbered apart, so shared ids mean nothing.
+        if size[middle] > 2 * size[fewest] and size[middle] > 3:
+            return fewest, "its second column has too many ids for relations", False
+        return middle, "the usual order", True
     shaped = [
-        at for at in columns if sum(map(bool, map(pattern.search, names[at]))) > len(names[at]) / 2
+        at for at in columns if sum(map(bool, map(_RELATION_NAME.search, names[at]))) > size[at] / 2
     ]
     if len(shaped) == 1:
-        return shaped[0], "no header; one column has the names of relations"
-    shared = {
-        (one, other): len(names[one] & names[other]) for one, other in combinations(columns, 2)
-    }
-    usual = shared[first, last]
+        return shaped[0], "one column has the names of relations", True
+    shared = {pair: len(names[pair[0]] & names[pair[1]]) for pair in combinations(columns, 2)}
     for relation, pair in ((first, (middle, last)), (last, (first, middle))):
         others = sum(shared.values()) - shared[pair]
-        fewer = len(names[relation]) <= min(len(names[at]) for at in pair)
-        if shared[pair] > 10 * others and (fewer or shared[pair] > 2):
-            return relation, "no header; two columns share names, and the relation does not"
-    size = {at: len(names[at]) for at in columns}
-    crossed = max(shared[first, middle], shared[middle, last])
-    if crossed > max(usual, size[middle] / 4) and size[middle] > min(size[first], size[last]):
-        raise AmbiguousColumns(grid, "it has no header, and the second column shares its names")
-    fewest, most = sorted((size[first], size[last]))
-    if not usual and fewest and min(size[middle], most) >= max(20, 5 * fewest):
-        raise AmbiguousColumns(grid, "it has no header, and the second column looks like entities")
-    return middle, "no header; the usual order"
+        if shared[pair] > 10 * others and (size[relation] == size[fewest] or shared[pair] > 2):
+            return relation, "two columns share names, and the relation does not", True
+    usual, crossed = shared[first, last], max(shared[first, middle], shared[middle, last])
+    if crossed > max(usual, size[middle] / 4) and fewest != middle:
+        return fewest, "its second column shares its names", False
+    if not usual and min(size[middle], max(size[first], size[last])) >= max(20, 5 * size[fewest]):
+        return fewest, "its second column looks like entities", False
+    return middle, "the usual order", True
+
+
+def may_be_relation(sample: pd.DataFrame, column: int) -> bool:
+    """Relations are words that repeat, and that are not also entities."""
+    cells = sample[column][sample[column] != ""]
+    others = sample.drop(columns=column).stack()
+    repeats = cells.nunique() < len(cells) or (len(cells) < 3 and "://" not in "".join(cells))
+    return repeats and not role_of_values(cells) and cells.isin(others).mean() < 0.25

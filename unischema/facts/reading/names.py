@@ -12,7 +12,9 @@ import pyarrow.compute as pc
 
 # Unicode's spaces, with the invisible ones that copying from the web leaves around a name.
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b\0"
-_BREAKS = re.compile("[\0\t-\r\x1c-\x1f\x85\u2028\u2029]+")
+_GAPS = re.compile("[\0\t-\r\x1c-\x1f\x85\u2028\u2029]+|[\xa0\u2000-\u200a\u202f\u205f\u3000]")
+NAME_KEYS = ("name", "label", "text", "value", "id")
+"""Where a nested record has its name."""
 
 
 def clean_text(text: str) -> str:
@@ -21,12 +23,12 @@ def clean_text(text: str) -> str:
 
 
 def clean_name(name: str) -> str:
-    """Like `clean_text`, and tabs and line breaks become a space, so a name fits in a TSV cell.
+    """Like `clean_text`, and tabs, line breaks and spaces such as the no-break one become a space.
 
-    >>> clean_name(" New\\nYork ")
-    'New York'
+    >>> clean_name(" New\\nYork\\xa0City ")
+    'New York City'
     """
-    return _BREAKS.sub(" ", clean_text(name))
+    return _GAPS.sub(" ", clean_text(name))
 
 
 def as_name(value: object) -> str:
@@ -80,11 +82,17 @@ def as_text(value: object) -> str:
         case bool() | np.bool_():
             return "TRUE" if value else "FALSE"
         case float() | np.floating():
+            if abs(float(value)) >= 1e16:  # a long id, which `str` would give an exponent
+                return np.format_float_positional(value, trim="-")
             return "" if np.isnan(value) else str(value).removesuffix(".0")
         case datetime.datetime():
             return value.isoformat(" ").removesuffix(" 00:00:00")
         case bytes():
             return value.decode(errors="replace")
+        case list() | np.ndarray():
+            return " ".join(map(as_text, value))
+        case dict() if not value.keys().isdisjoint(NAME_KEYS):
+            return as_text(next(value[key] for key in NAME_KEYS if key in value))
     return str(value)
 
 

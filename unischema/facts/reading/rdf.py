@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -21,101 +22,130 @@ _LABELS = (
     "http://www.w3.org/2004/02/skos/core#prefLabel",
 )
 _BASE = "file:///"
+_TURTLE = re.compile(
+    rb"(?:\s|#[^\n]*\n)*+(?:@prefix\s|@base\s|(?i:prefix) +\S*: *<"
+    rb"|(?:<[^>\s]+>|_:\S+)[ \t]+<[^>\s]+>[ \t]+[^\n]*\.[ \t]*(?:\n|$))"
+)
+_RDF_XML = re.compile(rb"(?s)\s*(<[?!].*?)?<\w+:RDF\s")
+_XML_DECLARATION = re.compile(rb"\A\s*<\?xml[^>]*>")
 
 
-@dataclass(frozen=True)
-class _Graph:
-    name: str
-    format: str
-    triples: np.ndarray
-    """(triples, 3) term ids."""
-    lines: list[int]
-    skipped: list[Skip]
+def rdf_format(extension: str, data: bytes) -> str | None:
+    """The usual extension of the text's RDF syntax, if it is RDF."""
+    if extension in ("nt", "nq", "ttl", "trig", "n3", "rdf"):
+        return extension
+    top = data[:100_000]
+    return "ttl" if _TURTLE.match(top) else "rdf" if _RDF_XML.match(top) else None
 
 
 class Graphs:
-    """The graphs of one load. They are named together, so that an IRI has one name in all."""
+    """The graphs of one load. They are parsed as ids of terms, and then named together."""
 
     def __init__(self) -> None:
-        self._graphs: list[_Graph] = []
-        self._ids: dict[object, int] = {}
-        self._labels: dict[object, tuple[bool, str]] = {}
+        self._ids: dict[Any, int] = {}
+        self._labels: dict[Any, tuple[int, str]] = {}
         self._prefixes: dict[str, str] = {}
+        self._predicates: set[int] = set()
+        self._files = 0
 
-    def add(self, name: str, data: bytes, extension: str) -> None:
-        """Parse a file. A triple's position stands for its line."""
+    def parse(self, name: str, data: bytes, extension: str) -> Grid:
+        """A table of term ids. A triple's position stands for its line."""
         format = ox.RdfFormat.from_extension(extension)
         assert format is not None
-        ids, lines, skipped, number = [], [], [], 0
+        self._files += 1
+        ids, lines, formulas = [], [], set()
+        skipped: list[Skip] = []
         try:
-            parser = ox.parse(data, format, base_iri=_BASE, lenient=True)
+            # The text is UTF-8 by now, whatever it declares.
+            text = _XML_DECLARATION.sub(b"", data) if extension == "rdf" else data
+            parser = ox.parse(text, format, base_iri=_BASE, lenient=True)
             for number, quad in enumerate(parser, 1):
                 subject, predicate, value = quad.subject, quad.predicate, quad.object
-                if isinstance(value, ox.Literal):
-                    if predicate.value in _LABELS:
-                        self._note_label(self._key(subject), value)
-                        continue
-                    if len(value.value) > limits.NAME_LENGTH.most:
-                        skipped.append((number, "a text too long for a name", str(quad)))
-                        continue
-                for term in (subject, predicate, value):
-                    ids.append(self._ids.setdefault(self._key(term), len(self._ids)))
-                lines.append(number)
                 limits.ROWS.check(number, name)
+                if extension == "n3" and isinstance(quad.graph_name, ox.BlankNode):
+                    formulas.add(quad.graph_name)
+                is_literal = isinstance(value, ox.Literal)
+                if isinstance(value, ox.Triple) or (formulas and not formulas.isdisjoint(quad)):
+                    skipped.append((number, "a quoted triple, which is not asserted", str(quad)))
+                elif isinstance(value, ox.Literal) and predicate.value in _LABELS:
+                    self._note_label(self._key(subject), value)
+                elif is_literal and len(value.value) > limits.NAME_LENGTH.most:
+                    skipped.append((number, "a text too long for a name", str(quad)))
+                else:
+                    for term in (subject, predicate, value):
+                        ids.append(self._ids.setdefault(self._key(term), len(self._ids)))
+                    lines.append(number)
         except SyntaxError as error:
             raise UnischemaError(
-                f"{name} is not valid {format.name}: {clean_name(error.msg)}. Mend it there."
+                f"{name} cannot be read as {format.name}: {clean_name(error.msg)}. Mend it there."
             ) from error
         self._prefixes |= {iri: prefix for prefix, iri in parser.prefixes.items()}
-        triples = np.array(ids, np.int32).reshape(-1, 3)
-        self._graphs.append(_Graph(name, format.name, triples, lines, skipped))
+        self._predicates.update(ids[1::3])
+        cells = pd.DataFrame(np.array(ids, np.int32).reshape(-1, 3), index=lines)
+        return Grid(name, format.name, cells, list(TRIPLE), skipped, keyed=True)
 
-    def grids(self) -> Iterator[Grid]:
-        names = pd.array(self._names(), dtype="str")
-        for graph in self._graphs:
-            columns = {at: names.take(ids) for at, ids in enumerate(graph.triples.T)}
-            cells = pd.DataFrame(columns, index=graph.lines)
-            yield Grid(graph.name, graph.format, cells, list(TRIPLE), graph.skipped)
+    @staticmethod
+    def holds(grid: Grid) -> bool:
+        """Whether a table is one of term ids."""
+        return bool((grid.cells.dtypes == np.int32).any())
+
+    def named(self, grid: Grid) -> Grid:
+        columns = {at: self._names.take(ids.to_numpy()) for at, ids in grid.cells.items()}
+        return replace(grid, cells=pd.DataFrame(columns, index=grid.cells.index))
 
     def _key(self, term: object) -> object:
         """A blank node belongs to its file."""
-        return (len(self._graphs), term.value) if isinstance(term, ox.BlankNode) else term
+        return (self._files, term.value) if isinstance(term, ox.BlankNode) else term
 
     def _note_label(self, term: object, label: ox.Literal) -> None:
-        foreign = (label.language or "en").split("-")[0] != "en"
+        """English comes first, then a label without a language, then the others."""
+        language = (label.language or "").lower()
+        rank = 0 if language == "en" else 1 if language.startswith("en-") else 2 + bool(language)
         if text := clean_name(label.value):
-            self._labels[term] = min((foreign, text), self._labels.get(term, (True, text)))
+            self._labels[term] = min((rank, text), self._labels.get(term, (rank, text)))
 
-    def _names(self) -> list[str]:
-        """Each term's plainest name that no other IRI or blank node has."""
-        blanks: dict[object, int] = {}
-        options = [self._options(term, blanks) for term in self._ids]
-        nodes = [at for at, term in enumerate(self._ids) if not isinstance(term, ox.Literal)]
-        names = [choices[0] for choices in options]
+    @cached_property
+    def _names(self) -> pd.api.extensions.ExtensionArray:
+        """Each term's plainest name that no other has. A literal may need quotes for that."""
+        terms = list(self._ids)
+        nodes = [at for at, term in enumerate(terms) if not isinstance(term, ox.Literal)]
+        iris = {at: terms[at].value for at in nodes if isinstance(terms[at], ox.NamedNode)}
+        members = Counter(_folder(iri) for at, iri in iris.items() if at not in self._predicates)
+        # Parsers name anonymous nodes at random, and a load must be repeatable.
+        blanks = {at: f"_:{n}" for n, at in enumerate((at for at in nodes if at not in iris), 1)}
+        choices = {}
+        for at in nodes:
+            plain = short = full = blanks.get(at) or iris[at].removeprefix(_BASE)
+            if at in iris:
+                space = _namespace(iris[at], Counter() if at in self._predicates else members)
+                local = iris[at].removeprefix(space).rstrip("/#")
+                short = f"{self._prefixes[space]}:{local}" if space in self._prefixes else full
+                plain = clean_name(unquote(local)) or full
+            label = self._labels.get(terms[at], (0, ""))[1]
+            labelled = label, f"{label} ({short})", f"{label} ({full})"
+            choices[at] = labelled if label else (plain, short, full)
+        names = {at: options[0] for at, options in choices.items()}
         for level in (1, 2):
-            uses = Counter(names[at] for at in nodes)
-            for at in nodes:
-                if uses[names[at]] > 1:
-                    names[at] = options[at][level]
-        return names
+            uses = Counter(names.values())
+            names |= {at: choices[at][level] for at, name in names.items() if uses[name] > 1}
+        taken = {name for at, name in names.items() if at not in self._predicates}
+        for at, term in enumerate(terms):
+            if at not in names:
+                names[at] = f'"{text}"' if (text := clean_name(term.value)) in taken else text
+        return pd.array([names[at] for at in range(len(terms))], dtype="str")
 
-    def _options(self, term: object, blanks: dict[object, int]) -> Sequence[str]:
-        if isinstance(term, ox.Literal):
-            return [term.value]
-        if isinstance(term, ox.NamedNode):
-            full = term.value.removeprefix(_BASE)
-            local = re.split("[/#]", full.rstrip("/#"))[-1] or full
-            prefix = self._prefixes.get(term.value.removesuffix(local))
-            short = full if prefix is None else f"{prefix}:{local}"
-            plain = clean_name(unquote(local)) or full
-        else:
-            # Parsers name anonymous nodes at random, and a load must be repeatable.
-            plain = short = full = (
-                f"_:{blanks.setdefault(term, len(blanks) + 1)}"
-                if isinstance(term, tuple)
-                else str(term)
-            )
-        if term not in self._labels:
-            return plain, short, full
-        label = self._labels[term][1]
-        return label, f"{label} ({short})", f"{label} ({full})"
+
+def _folder(iri: str) -> str:
+    return iri[: iri.rstrip("/#").rfind("/") + 1]
+
+
+def _namespace(iri: str, members: Counter[str]) -> str:
+    """The IRI up to its local name, which may hold slashes, as `AC/DC` does.
+
+    Of the folders of its path, the namespace is the one with the most entities directly in it.
+    """
+    if found := re.match(r".*#(?=.)|.*?/(?:resource|wiki)/(?=[^/]*[^a-z/])", iri):
+        return found[0]
+    own = _folder(iri)
+    folders = [own[: slash.end()] for slash in re.finditer("/", own[:500])]
+    return max([*filter(members.get, folders), own], key=members.__getitem__)

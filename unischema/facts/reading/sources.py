@@ -1,15 +1,16 @@
-"""From a path or an upload to bytes and text: pipes, archives and encodings."""
+"""What can be read, and the bytes of a path, a pipe, an upload or an archive."""
 
 import gzip
 import io
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any, TypeGuard
 
+import numpy as np
 import pandas as pd
 
 from unischema.archive import kind_of
@@ -34,16 +35,40 @@ class Upload:
         return PurePosixPath(self.name).suffix.lower()
 
 
-Source = str | os.PathLike[str] | Upload | pd.DataFrame
+File = str | os.PathLike[str] | Upload
+Source = File | pd.DataFrame | np.ndarray | Sequence[tuple[Any, ...] | list[Any] | dict[str, Any]]
+"""A path, an upload, a frame, an array or a list of rows."""
+
+
+def is_file(source: object) -> TypeGuard[File]:
+    return isinstance(source, str | os.PathLike | Upload)
+
+
+def as_sources(given: Source | Iterable[Source]) -> list[Source]:
+    """One source, or each of several. A list of rows is one."""
+    if is_file(given) or isinstance(given, pd.DataFrame | np.ndarray):
+        return [given]
+    if isinstance(given, dict | bytes) or not isinstance(given, Iterable):
+        raise UnischemaError(
+            f"Cannot read a value of type {type(given).__name__}. Give a path, a frame, an array "
+            "or a list of tuples."
+        )
+    items: list[Any] = list(given)
+    are_rows = all(isinstance(item, tuple | list | dict | np.ndarray) for item in items)
+    return [items] if are_rows else [source for item in items for source in as_sources(item)]
 
 
 def name_of(source: Source) -> str:
-    if isinstance(source, pd.DataFrame):
-        return "data frame"
+    if not is_file(source):
+        return "data frame" if isinstance(source, pd.DataFrame) else "the rows"
     return source.name if isinstance(source, Upload) else as_name(Path(source).name)
 
 
-def unpack(source: str | os.PathLike[str] | Upload) -> Iterator[Upload]:
+def path_of(source: Source) -> str:
+    return str(source) if isinstance(source, str | os.PathLike) else ""
+
+
+def unpack(source: File) -> Iterator[Upload]:
     """The files in a source: itself, or the members of a zip or gzip, named `archive/member`.
 
     Office documents are zips too, and are left whole.

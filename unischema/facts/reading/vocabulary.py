@@ -18,6 +18,7 @@ _HEADINGS = {
     "pattern": "pattern textpattern surfacepattern",
     "kind": "kind relationkind",
     "label": "label truth istrue correct gold judgment judgement verdict",
+    "negated": "negated negation isnegated negative isnegative isfalse",
     "split": "split set partition subset fold",
     "count": "count frequency freq occurrences",
     "score": "score confidence weight",
@@ -37,15 +38,30 @@ _ROLE_OF = {
     for role, words in _HEADINGS.items()
     for rank, word in enumerate(words.split())
 }
-NAMED_ROLES = tuple(_HEADINGS)
 TRIPLE = ("subject", "relation", "object")
+SKIP, CONTEXT = "-", "context"
+ROLES = (*TRIPLE, "arg3", "arg4", *list(_HEADINGS)[3:], CONTEXT, SKIP)
+"""What `columns` can call a column."""
+
+_NOUNS = """name id item value entity person people company organization organisation employer city
+    country place location thing node term concept type category class attribute action link who
+    what whom where date year user title author gene protein drug disease product"""
+COMMON_HEADINGS = {*_NOUNS.split(), *(word for word in _ROLE_OF if len(word) > 3)}
+"""Words that head columns far more often than they name an entity."""
+_ERRORS = "#N/A #REF! #VALUE! #NAME? #DIV/0! #NUM! #NULL! #SPILL! #CALC!"
+ERROR_VALUES = _ERRORS.split()
+"""What a spreadsheet shows in place of a formula's result."""
+_DATE = r"[0-9#]{1,4}([-/.][0-9#]{1,4}){2}|[0-9]{4}-[0-9]{2}|-?[0-9]{4}"
+_SPELT_DATE = r"([0-9]{1,2}.)?(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*[-0-9, ]+"
+TIME = rf'(?i:<?(occurs)?(since|until)>?)|"?({_DATE}|{_SPELT_DATE})([T ][0-9]+:.*)?"?(\^\^.*)?'
+"""A year, a date, or a word such as `since` that comes before one."""
 
 KB_PREFIX, PATH_PREFIX = "REL$", "path#"
 _X, _Y = (
     rf"(?<![^\s(])[\[<{{$?]?{name}(?![\w-])" for name in ("(?:X|(?i:arg1))", "(?:Y|(?i:arg2))")
 )
-PLACEHOLDERS = re.compile(f"{_X}.*{_Y}|{_Y}.*{_X}")
-"""Finds both arguments' places in a name such as `X works at Y`."""
+PLACEHOLDERS = re.compile(rf"{_X}.*{_Y}|{_Y}.*{_X}|\[XXX\].*\[YYY\]|\[YYY\].*\[XXX\]")
+"""Finds both arguments' places in a name such as `X works at Y`, or in a path of FB15k-237."""
 
 
 def heading_key(heading: str) -> str:
@@ -66,6 +82,10 @@ def role_of(heading: str) -> tuple[str, int] | None:
         if found[2] == "s" or role == "relation" or (role in TRIPLE and found[2] != "type"):
             return role, rank + (6 if found[2] in ("id", "type") else 5)
     return None
+
+
+def is_name(role: str) -> bool:
+    return role in (*TRIPLE, "pattern") or role.startswith("arg")
 
 
 class Mark(IntEnum):
@@ -113,8 +133,18 @@ def kind_of(cell: str) -> Mark:
     return _KINDS.get(heading_key(cell), Mark.UNKNOWN) if cell.strip() else Mark.BLANK
 
 
-MARKED: dict[str, Callable[[str], Mark]] = {"label": label_of, "split": split_of, "kind": kind_of}
-EXPECTED = {"label": "true or false", "split": "train or test", "kind": "kb or text"}
+MARKED: dict[str, Callable[[str], Mark]] = {
+    "label": label_of,
+    "split": split_of,
+    "kind": kind_of,
+    "negated": label_of,
+}
+EXPECTED = {
+    "label": "true or false",
+    "split": "train or test",
+    "kind": "kb or text",
+    "negated": "true or false",
+}
 
 
 def marks(column: pd.Series, role: str) -> np.ndarray:

@@ -1,16 +1,18 @@
 """The ways to get facts: a sample, files, a pasted table, or documents with a KB."""
 
+from collections import Counter
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 
 import streamlit as st
 
 from unischema.facts.reading import Source, Upload
-from unischema.facts.reading.sources import name_of
 from unischema.facts.samples import SAMPLES, example_documents
 from unischema.model.settings import Settings
 from unischema.ui import session, widgets
 from unischema.ui.facts import loading
+from unischema.ui.facts.previews import Previews
 from unischema.workspace.loading import load_documents, load_tables
 
 _EXAMPLE = "subject,relation,object\nOslo,capital of,Norway\nOslo,X lies in Y,Norway"
@@ -64,29 +66,24 @@ def _files() -> None:
         "One fact in each row: a subject, a relation and an object. CSV, TSV, Excel, ODS, JSON, "
         "Parquet or RDF, also zipped. Several files become one data set."
     )
-    _load_button(_sources("Files of facts", "facts"))
+    sources = _sources("Files of facts", "facts")
+    _load_button(sources, "files", disabled=not sources)
 
 
 def _paste() -> None:
-    with st.form("paste", border=False):
-        text = st.text_area(
-            "A table, copied from a spreadsheet or typed", placeholder=_EXAMPLE, height=220
-        )
-        if st.form_submit_button("Load", type="primary"):
-            pasted = [Upload("Pasted table", text.encode())]
-            loading.start("Loading", partial(load_tables, session.workspace(), pasted))
+    label, key = "A table, copied from a spreadsheet or typed", f"paste {loading.loads_done()}"
+    text = st.text_area(label, placeholder=_EXAMPLE, height=160, key=key)
+    _load_button([Upload("Pasted table", text.encode())], "paste")
 
 
-def _load_button(sources: list[Source]) -> None:
-    with st.expander("Name the columns yourself"):
-        roles = st.text_input(
-            "The role of each column, in order",
-            placeholder="relation,subject,object",
-            help="Only needed if the load report shows a wrong guess. A `-` leaves a column out.",
-        )
-    if st.button("Load", type="primary", disabled=not sources):
-        columns: loading.Named = {name_of(source): roles for source in sources if roles.strip()}
-        loading.start("Loading", partial(load_tables, session.workspace(), sources), columns)
+def _load_button(sources: list[Source], place: str, disabled: bool = False) -> None:
+    previews = Previews(sources, place)
+    previews.show_tables()
+    # Another label makes it another button, so a click cannot confirm a guess that was not seen.
+    label = "Load with these columns" if previews.has_doubt else "Load"
+    if st.button(label, type="primary", disabled=disabled or previews.has_error):
+        load = partial(load_tables, session.workspace(), sources, **previews.options)
+        loading.start("Loading", load)
 
 
 def _documents() -> None:
@@ -104,18 +101,22 @@ def _documents() -> None:
         with st.expander("Aliases and dependency paths"):
             listed = _sources("A table of entities and their aliases", "entities", several=False)
             spacy = _pipeline()
+    texts, known = Previews([*documents, *listed], "documents"), Previews(kb, "kb")
+    texts.show_code_pages()
+    known.show_tables()
     load = partial(load_documents, session.workspace())
     with st.container(horizontal=True):
-        if st.button("Extract", type="primary", disabled=not (documents and kb)):
-            entities = listed[0] if listed else None
-            loading.start(
-                "Extracting", partial(load, documents, kb, entities=entities, spacy=spacy)
-            )
+        label = "Extract with these columns" if known.has_doubt else "Extract"
+        is_ready = documents and kb and not (texts.has_error or known.has_error)
+        if st.button(label, type="primary", disabled=not is_ready):
+            load = partial(load, documents, kb, entities=listed[0] if listed else None, spacy=spacy)
+            encoding = texts.options.get("encoding")
+            loading.start("Extracting", partial(load, kb_options=known.options, encoding=encoding))
         if st.button("Try the example"):
-            texts, known, aliases = example_documents()
+            folder, facts, aliases = example_documents()
             title = SAMPLES["documents"].title
             loading.start(
-                "Extracting", partial(load, [texts], [known], entities=aliases, name=title)
+                "Extracting", partial(load, [folder], [facts], entities=aliases, name=title)
             )
 
 
@@ -135,7 +136,13 @@ def _pipeline() -> str | None:
 def _sources(label: str, key: str, *, several: bool = True) -> list[Source]:
     """Uploaded files, and on the user's own machine a typed path too."""
     key = f"{key} {loading.loads_done()}"
-    sources: list[Source] = [*widgets.uploads(label, key=key, several=several)]
+    sources: list[Source] = []
+    names: Counter[str] = Counter()
+    for file in widgets.uploads(label, key=key, several=several):
+        names[file.name] += 1  # choices are kept by name, so no two files may share one
+        sources.append(
+            replace(file, name=f"({n}) {file.name}") if (n := names[file.name]) > 1 else file
+        )
     if not session.is_shared():
         path = st.text_input(
             f"{label} (path)",

@@ -49,7 +49,8 @@ def _names(dataset: Dataset, facts: Facts) -> None:
         f"Text and KB meet only where names match exactly. **{count(names.both, 'name')}** in "
         f"both, {names.text_only:,} only in text and {names.kb_only:,} only in the KB."
     )
-    found = misses(facts)
+    safe = misses(facts)
+    found = session.cached("all near misses", lambda: _with_acronyms(facts, safe))
     if found.empty:
         st.success("No two names differ only in case, spaces, underscores or punctuation.")
         return
@@ -57,12 +58,20 @@ def _names(dataset: Dataset, facts: Facts) -> None:
     shown = found.head(_LISTED)
     shown = shown.assign(links=shown["links"].map({True: "yes", False: "no"}))
     ticked = _ticked(found, shown.rename(columns=headings), f"{dataset.revision}")
-    chosen = found if ticked.empty else ticked
-    label = f"Merge {'all' if ticked.empty else 'the ticked'} {count(len(chosen), 'name')}"
-    if st.button(label, type="primary", key=f"merge {dataset.revision}"):
+    if len(found) > len(safe):
+        st.caption("An acronym is merged only if you tick it, because WHO need not be Who.")
+    chosen = safe if ticked.empty else ticked
+    label = f"Merge {count(len(chosen), 'name' if ticked.empty else 'ticked name')}"
+    if st.button(label, type="primary", disabled=chosen.empty, key=f"merge {dataset.revision}"):
         renames = dict(zip(chosen["name"], chosen["into"], strict=True))
         change = f"merged {count(len(renames), 'name')}"
         _apply(dataset, change, cleaning.merge_entities(facts, renames), renames)
+
+
+def _with_acronyms(facts: Facts, safe: pd.DataFrame) -> pd.DataFrame:
+    every = cleaning.near_misses(facts, acronyms=True)
+    doubtful = every[~every["name"].isin(safe["name"])].assign(note="acronym")
+    return pd.concat([safe.assign(note=""), doubtful], ignore_index=True) if len(doubtful) else safe
 
 
 def _kinds(dataset: Dataset, facts: Facts) -> None:
@@ -87,7 +96,8 @@ def _kinds(dataset: Dataset, facts: Facts) -> None:
         for kind, noun in ((KB, "KB relation"), (TEXT, "text pattern")):
             names = chosen["relation"][chosen["kind"] != kind]
             which = "listed" if ticked.empty else "ticked"
-            label = f"Turn {len(names):,} {which} into {noun}s"
+            into = f"a {noun}" if len(names) == 1 else f"{noun}s"
+            label = f"Turn {len(names):,} {which} into {into}"
             if st.button(label, disabled=names.empty, key=f"{kind} {dataset.revision}"):
                 changed = cleaning.set_kind(facts, names.tolist(), kind)
                 _apply(dataset, f"made {count(len(names), noun)}", changed)
@@ -113,7 +123,7 @@ def _rare(dataset: Dataset, facts: Facts) -> None:
 
 def _attributes(dataset: Dataset, facts: Facts) -> None:
     st.markdown(
-        "Attributes, such as each entity's type, are context for the factorization machine (Q)."
+        "Attributes, such as each entity's type, are context for the factorization machine."
     )
     if len(facts.attributes):
         entities = facts.attributes["feature"].value_counts().head(_LISTED)

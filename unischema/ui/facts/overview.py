@@ -34,9 +34,11 @@ def show(facts: Facts) -> None:
         is_whole = corner.shape == facts.matrix.shape
         st.markdown("**The matrix**" if is_whole else "**A well-filled corner of the matrix**")
         theme.show(_matrix(facts, corner), key="corner", height=150 + 19 * len(corner))
+        is_sparse = counts.density < 0.1
+        share = f"one cell in {1 / counts.density:,.0f}" if is_sparse else f"{counts.density:.0%}"
         st.caption(
             "A row is a pair and a column is a relation. An empty cell is unknown, not false. "
-            f"One cell in {1 / counts.density:,.0f} of the whole matrix is observed."
+            f"Of the whole matrix, {share} is observed."
         )
     with right:
         _overlap(facts, counts)
@@ -136,7 +138,7 @@ def _pair_sizes(sizes: pd.DataFrame) -> go.Figure:
         x=names,
         y=pairs,
         marker_color=theme.NEUTRAL,
-        hovertemplate="%{y:,} pairs have %{x}<extra></extra>",
+        hovertemplate="Facts: %{x}<br>Pairs: %{y:,}<extra></extra>",
     )
     axes = {"xaxis": {"type": "category", "title": "facts"}, "yaxis": {"title": "pairs"}}
     return go.Figure(bars, axes)

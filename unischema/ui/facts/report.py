@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from unischema.facts.labels import label
+from unischema.facts.table import fact_columns
 from unischema.ui import literal, session, widgets
 from unischema.ui.widgets import count
 from unischema.workspace import Dataset
@@ -48,24 +49,30 @@ def _offers(dataset: Dataset) -> None:
     if (labelled := space.offered(dataset.id, "judgments")) is not None:
         rows = count(len(labelled), "labelled row")
         with st.container(horizontal=True, vertical_alignment="center"):
-            if space.recall(taken := f"judgments taken {dataset.id}"):
-                st.markdown(f"**{rows}** became judgments.")
+            judgments = Judgments(space, dataset.id)
+            if _are_judged(labelled, judgments.frame()):
+                st.markdown(f"The judgments include the **{rows}**.")
             else:
                 true = int(labelled["label"].sum())
                 st.markdown(
-                    f"**{rows}** ({true:,} true, {len(labelled) - true:,} false) can serve as "
-                    "judgments, unless their labels are placeholders."
+                    f"**{rows}** ({true:,} true, {len(labelled) - true:,} false) can be "
+                    "kept as judgments, unless the labels are placeholders."
                 )
                 if st.button("Keep as judgments"):
-                    Judgments(space, dataset.id).add(labelled)
-                    space.remember(taken, 1)
+                    judgments.add(labelled)
                     st.rerun()
             _download(dataset, "judgments")
     if "candidates" in tables:
         with st.container(horizontal=True, vertical_alignment="center"):
-            rows = count(len(tables["candidates"]), "test row")
-            st.markdown(f"**{rows}** can be ranked as candidates on the Predictions page.")
+            rows = count(len(tables["candidates"]), "row")
+            st.markdown(f"**{rows}** held out or unsure can be ranked on the Predictions page.")
             _download(dataset, "candidates")
+
+
+def _are_judged(rows: pd.DataFrame, judged: pd.DataFrame) -> bool:
+    names = fact_columns(rows)
+    known = judged.reindex(columns=names, fill_value="").drop_duplicates()
+    return len(rows.merge(known, on=names)) == len(rows)
 
 
 def _download(dataset: Dataset, name: str) -> None:

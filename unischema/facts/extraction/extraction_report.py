@@ -7,11 +7,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from unischema.facts.extraction.documents import Corpus
 from unischema.facts.extraction.scanning import MAX_LENGTH, MAX_MENTIONS, Tally
 from unischema.facts.labels import label
+from unischema.facts.reading.encoding import CodePage
 from unischema.facts.table import Facts
+from unischema.wording import count
 
 _FEW_PAIRS, _FEW_ENTITIES = 20, 0.2
+"""Below this many shared pairs, or this share of matched names, the report gives advice."""
 _PATTERNS_KEPT, _SHOWN = 50, 5
 
 
@@ -21,6 +25,8 @@ class ExtractionReport:
     sentences: int
     mentions: int
     pattern_facts: int
+    kb_relations: int
+    n_patterns: int
     kb_entities: int
     kb_entities_seen: int
     kb_pairs: int
@@ -37,13 +43,15 @@ class ExtractionReport:
     """`alias entities resolved left_out`: aliases that fit several, with counts of mentions."""
     skipped: list[str]
     """A line for each file that holds no text."""
+    code_pages: dict[str, CodePage]
+    """Those of the files that are not in Unicode."""
     long_sentences: list[str]
     """The document of each sentence that was left out for its size."""
     without_mentions: list[str]
     """The documents that mention no entity."""
 
     @classmethod
-    def of(cls, facts: Facts, kb: Facts, names: pd.Index, tally: Tally, skipped: list[str]) -> Self:
+    def of(cls, facts: Facts, kb: Facts, names: pd.Index, tally: Tally, corpus: Corpus) -> Self:
         """`names` are the entities that `tally` counts, of which the KB's come first."""
         in_kb = facts.matrix @ facts.is_kb > 0
         in_text = facts.matrix @ ~facts.is_kb > 0
@@ -85,7 +93,10 @@ class ExtractionReport:
             patterns=pd.DataFrame(patterns),
             unmatched=kb.entities[~seen][np.argsort(-uses[~seen], kind="stable")].tolist(),
             ambiguous=ambiguous.sort_values("left_out", ascending=False, ignore_index=True),
-            skipped=skipped,
+            skipped=corpus.skipped,
+            code_pages=corpus.code_pages,
+            kb_relations=int(facts.is_kb.sum()),
+            n_patterns=int((~facts.is_kb).sum()),
             long_sentences=tally.long_sentences,
             without_mentions=tally.without_mentions,
         )
@@ -103,7 +114,7 @@ class ExtractionReport:
         """What to do, if text and KB overlap too little to learn from."""
         if self.kb_pairs_seen >= _FEW_PAIRS:
             return None
-        too_few = f"{_count(self.kb_pairs_seen, 'pair')}, too few to learn what the patterns mean."
+        too_few = f"{count(self.kb_pairs_seen, 'pair')}, too few to learn what the patterns mean."
         if self.pair_share > 0.5:
             return f"The KB is small: it shares with the text {too_few} Add more facts to it."
         remedy = (
@@ -118,12 +129,18 @@ class ExtractionReport:
     def summary(self) -> list[str]:
         """Plain lines for standard error or a page. They hold users' text, unescaped."""
         lines = [
-            f"Read {_count(self.sentences, 'sentence')} in {_count(self.documents, 'document')}: "
-            f"{_count(self.mentions, 'mention')}, {_count(self.pattern_facts, 'pattern fact')}.",
-            f"The text has {self.kb_entities_seen:,} of the KB's {self.kb_entities:,} entities "
-            f"({self.entity_share:.0%}) and {self.kb_pairs_seen:,} of its {self.kb_pairs:,} pairs "
+            f"Read {count(self.sentences, 'sentence')} in {count(self.documents, 'document')}: "
+            f"{count(self.mentions, 'mention')}, {count(self.pattern_facts, 'pattern fact')}.",
+            f"The text has {self.kb_entities_seen:,} of the KB's "
+            f"{count(self.kb_entities, 'entity', 'entities')} ({self.entity_share:.0%}) and "
+            f"{self.kb_pairs_seen:,} of its {count(self.kb_pairs, 'pair')} "
             f"({self.pair_share:.0%}).",
+            f"{count(self.kb_relations, 'KB relation')} and "
+            f"{count(self.n_patterns, 'text pattern')}.",
+            *[code_page.note(name) for name, code_page in self.code_pages.items()][:_SHOWN],
         ]
+        if len(self.code_pages) > _SHOWN:
+            lines.append(f"Not in Unicode: {count(len(self.code_pages) - _SHOWN, 'more file')}.")
         doubts = self.ambiguous
         lists: dict[str, Collection[str]] = {
             "Commonest patterns": [
@@ -140,14 +157,14 @@ class ExtractionReport:
             lines.append(left_out(self.long_sentences))
         lines += [f"Skipped: {line}" for line in self.skipped[:_SHOWN]]
         if len(self.skipped) > _SHOWN:
-            lines.append(f"Skipped {_count(len(self.skipped) - _SHOWN, 'more file')}.")
+            lines.append(f"Skipped {count(len(self.skipped) - _SHOWN, 'more file')}.")
         return [*lines, self.advice] if self.advice else lines
 
 
 def left_out(documents: list[str]) -> str:
     """The message about sentences that are too long, given the document of each."""
     return (
-        f"Left out {_count(len(documents), 'sentence')} of over {MAX_MENTIONS} mentions or "
+        f"Left out {count(len(documents), 'sentence')} of over {MAX_MENTIONS} mentions or "
         f"{MAX_LENGTH:,} characters, in {some(list(dict.fromkeys(documents)))}. "
         "Break such text up with full stops or blank lines."
     )
@@ -156,7 +173,3 @@ def left_out(documents: list[str]) -> str:
 def some(items: list[str]) -> str:
     more = f"; and {len(items) - _SHOWN:,} more" if len(items) > _SHOWN else ""
     return "; ".join(items[:_SHOWN]) + more
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
