@@ -19,6 +19,6 @@ def once_per(build: Callable[..., T]) -> Callable[..., T]:
     @cached(weakref.WeakKeyDictionary(), key=lambda owner: owner)
     def bound_to(owner: Any) -> Callable[..., T]:
         alive = weakref.ref(owner)
-        return cache(lambda *arguments: build(alive(), *arguments))
+        return cache(lambda *args, **kwargs: build(alive(), *args, **kwargs))
 
-    return wraps(build)(lambda owner, *arguments: bound_to(owner)(*arguments))
+    return wraps(build)(lambda owner, *args, **kwargs: bound_to(owner)(*args, **kwargs))

@@ -17,14 +17,20 @@ _QUIET_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Progress:
-    """One report. The last four fields are set only after an epoch of training."""
+    """What long work tells the function that is given as `watch`, several times a second.
+
+    Attributes:
+        stage: What is happening, in words for the user.
+        fraction: The share of the whole job that is done, from 0 to 1.
+        curve: After an epoch of training, the name of the fit that it belongs to.
+        epoch: That epoch's number.
+        loss: The fit's mean loss in that epoch.
+        held_out_map: Its weighted MAP on held-out facts, if that was measured after this epoch.
+    """
 
     stage: str
-    """What is happening, in words for the user."""
     fraction: float
-    """The share of the whole job that is done, from 0 to 1."""
     curve: str | None = None
-    """The fit that the epoch belongs to; each one is a line of its own in a chart."""
     epoch: int | None = None
     loss: float | None = None
     held_out_map: float | None = None

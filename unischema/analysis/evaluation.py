@@ -123,13 +123,20 @@ def at_thresholds(graded: Graded, thresholds: tuple[float, ...] = THRESHOLDS) ->
     return pd.DataFrame(rows, columns=["threshold", "kept", "unjudged", "precision", "recall"])
 
 
-def link_prediction(model: Model, judgments: pd.DataFrame) -> dict[str, float]:
+def link_prediction(model: Model, judgments: Source) -> dict[str, float]:
     """Filtered MRR and Hits@k of the facts judged true, as subject and as object.
 
     Each is ranked among all entities, bar those that make an observed or another true fact, and in
     the middle of its tie. A fact with a name that the model lacks is never found.
+
+    Args:
+        model: A model of a graph.
+        judgments: A table of `subject relation object label`.
+
+    Returns:
+        `MRR`, `Hits@1`, `Hits@3` and `Hits@10`.
     """
-    return rank_summary(_entity_ranks(model, judgments, [model]))
+    return rank_summary(_entity_ranks(model, read_judgments(judgments), [model]))
 
 
 def _entity_ranks(model: Model, judgments: pd.DataFrame, compared: list[Model]) -> np.ndarray:

@@ -22,10 +22,15 @@ MOST_OBSERVED, MOST_SENTENCES = 12, 3
 def with_evidence(
     model: Model, frame: pd.DataFrame, candidates: pd.DataFrame | None = None
 ) -> pd.DataFrame:
-    """Facts with a column `observed`, and `sentences` and `documents` where there are any.
+    """Put beside each fact what is observed for its pair.
 
-    `candidates` are those that were ranked. Each `pattern` that they give a pair counts as
-    observed, and any `sentence` of theirs comes first.
+    Args:
+        model: A trained model.
+        frame: Facts, such as those from `predict`.
+        candidates: The candidates that were ranked, if they gave patterns or sentences.
+
+    Returns:
+        The frame with a column `observed`, and `sentences` and `documents` where there are any.
     """
     facts = model.facts
     pairs = Pairs.of_names(facts, frame)

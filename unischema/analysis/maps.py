@@ -100,7 +100,15 @@ def main_relations(space: Space, ids: np.ndarray, most: int) -> np.ndarray:
 
 
 def projector_files(model: Model, what: What = "relation") -> bytes:
-    """A zip of `vectors.tsv` and `metadata.tsv`, for the `MOST_EXPORTED` best supported items."""
+    """The model's vectors for TensorFlow's Embedding Projector.
+
+    Args:
+        model: A trained model.
+        what: `"relation"`, `"pair"` or `"entity"`.
+
+    Returns:
+        The bytes of a zip with `vectors.tsv` and `metadata.tsv`, for the 20,000 best supported.
+    """
     space = space_of(model, what)
     ids, vectors = space.best_supported(MOST_EXPORTED)
     about = space.names(ids).assign(kind=kinds_of(space, ids), support=space.support[ids])

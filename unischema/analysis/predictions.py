@@ -117,8 +117,22 @@ def rank(
 ) -> Ranking:
     """What `predict` lists, kept as ids so that millions can be counted before a few are named.
 
-    Facts that the model knows to be judged false are left out, and with `unjudged` so are those
-    judged true.
+    Args:
+        model: A trained model.
+        relations: Rank only these relations.
+        kind: As in `predict`.
+        subject: As in `predict`.
+        object: As in `predict`.
+        entity: As in `predict`.
+        candidates: As in `predict`, but a frame with exactly those column names.
+        threshold: As in `predict`.
+        top: As in `predict`.
+        unjudged: Leave out the facts that the model knows to be judged true, as well as the false.
+        watch: A function that is called with each `Progress`.
+
+    Returns:
+        A ranking. Its `to_frame()` is what `predict` returns, and its `at_threshold(p)` has the
+        number `kept`, their estimated `precision` from `low` to `high`, and the `recall`.
     """
     facts = model.facts
     relations = [relations] if isinstance(relations, str) else list(relations)

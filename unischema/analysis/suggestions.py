@@ -13,9 +13,17 @@ MOST_CHARACTERS = 100_000
 
 
 def suggest(model: Model, text: str, *, top: int = 20, spacy: str | None = None) -> pd.DataFrame:
-    """The `top` (0 for all) unobserved facts about the pairs in `text`, with their evidence.
+    """The unobserved facts that a sentence or a paragraph suggests, without retraining.
 
-    They are facts of KB relations, if the model has any.
+    Args:
+        model: A trained model. It finds the entities that it knows.
+        text: Up to 100,000 characters.
+        top: How many facts to list, or 0 for all.
+        spacy: The spaCy pipeline that the model's patterns were extracted with, if any.
+
+    Returns:
+        The columns of `predict` and of `with_evidence`, best first. The facts are of KB relations,
+        if the model has any.
     """
     candidates = candidates_in(text, model.facts, spacy)
     ranking = rank(model, kind=KB if model.facts.is_kb.any() else None, candidates=candidates)

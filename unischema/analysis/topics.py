@@ -27,7 +27,16 @@ def has_topics(model: Model) -> bool:
 
 @once_per
 def topics(model: Model, top: int = 10) -> list[Topic]:
-    """The topics, largest first, each with its `top` relations and pairs."""
+    """The groups of relations that occur with the same pairs.
+
+    Args:
+        model: A model trained with the preset `topics`.
+        top: How many relations and pairs to list for each topic.
+
+    Returns:
+        The topics, largest first. Each has its `share` of the facts, and its `relations` and
+        `pairs` as frames.
+    """
     if not has_topics(model):
         raise UnischemaError(
             "Only non-negative factors read as topics. Train with the preset 'topics'."

@@ -39,7 +39,7 @@ def _setting(default: Any, title: str, help: str, kind: type, **limits: Any) -> 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """`None` means: choose what suits the data.
+    """What to train and how. A setting that is `None` is chosen to suit the facts.
 
     >>> Settings(components="latent, neighbourhood").components
     'NF'

@@ -25,7 +25,13 @@ _FORMAT_1 = (
 
 
 def save_model(model: Model, path: str | Path) -> None:
-    """Write the model atomically: an earlier model at `path` stays whole if this fails."""
+    """Write a model file, with the facts that the model learnt from.
+
+    Args:
+        model: A trained model.
+        path: Where to write. An earlier model there is replaced once the new one is whole, and any
+            other kind of file is refused.
+    """
     check_destination(Path(path))
     content = {
         "facts": model.facts.to_stored(),
@@ -53,7 +59,14 @@ def check_destination(path: Path) -> None:
 
 
 def load_model(source: str | Path | IO[bytes]) -> Model:
-    """Open a model file. It runs no code; a damaged or newer file raises `UnischemaError`."""
+    """Open a model file. This runs no code from the file.
+
+    Args:
+        source: Its path, or a binary stream.
+
+    Returns:
+        A `Model`.
+    """
     file = Path(source) if isinstance(source, str) else source
     return archive.read(file, "model", FORMAT_VERSION, _build)
 
