@@ -147,7 +147,7 @@ def _rows(
         header = ",".join([*needs[:2], "object", *needs[2:]])
         raise UnischemaError(
             f"Cannot tell the columns of {layouts[0].grid.name}: {layouts[0].doubt}. "
-            f"Give it a header that names them, such as {header}."
+            f"Give it a header such as {header}."
         )
     frames = []
     for layout in (layout for layout in layouts if not layout.doubt):
