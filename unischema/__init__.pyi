@@ -18,6 +18,7 @@ from .errors import UnischemaWarning as UnischemaWarning
 from .facts.extraction import extract as extract
 from .facts.reading import read_facts as read_facts
 from .facts.samples import load_sample as load_sample
+from .facts.synthetic import synthetic_world as synthetic_world
 from .facts.table import Facts as Facts
 from .facts.writing import write_table as write_table
 from .model.model import Model as Model
