@@ -66,7 +66,7 @@ def actions(page: Page) -> dict[str, tuple[str, Callable[[int], None]]]:
 
     def switch(i: int) -> None:
         name = ["Facts", "Train", "Latent space", "Predictions"][i % 4]
-        page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+        page.get_by_test_id("stSidebar").get_by_role("link", name=name).click()
 
     def judge(i: int) -> None:
         page.get_by_role("button", name=["True", "False"][i % 2]).first.click()

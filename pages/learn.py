@@ -25,7 +25,7 @@ def lesson() -> None:
         stage.show(here, scene, problem)
         step = STEPS[here.values["step"]]
         with st.container(horizontal_alignment="right"):
-            st.page_link(session.page(step.page), label=step.link, query_params=step.link_query)
+            session.link(step.page, step.link, **(step.link_query or {}))
 
 
 lesson()

@@ -183,6 +183,7 @@ def open_page(tmp_path_factory, monkeypatch):
         workspace.remember("page", "train" if name == "facts" else "facts")
         app = AppTest.from_file(ROUTER, default_timeout=90).run()
         app.switch_page(str(bundled("pages", f"{name}.py")))
+        del app.session_state["_tab"]  # a new browser tab reads its address
         app.query_params.clear()
         app.query_params.update(query_params)
 

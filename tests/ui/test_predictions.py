@@ -78,12 +78,12 @@ def test_an_uncalibrated_model_ranks_by_score_and_says_so(open_page, small):
 def test_completeness_can_be_set_and_holds_on_other_pages(open_page, trained):
     app = open_page("predictions", workspace := trained())
     before = app.dataframe[0].value["probability"][0]
-    app.number_input(key="_completeness").set_value(99.0).run()
+    app.number_input[0].set_value(99.0).run()
     assert "record 99% of the true facts, going by your setting" in text_of(app)
     assert app.dataframe[0].value["probability"][0] < before
     assert "your setting" in text_of(open_page("judge", workspace))
     app = open_page("predictions", workspace)
-    app.number_input(key="_completeness").set_value(None).run()
+    app.number_input[0].set_value(None).run()
     assert app.dataframe[0].value["probability"][0] == before
 
 

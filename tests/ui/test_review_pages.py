@@ -5,6 +5,8 @@ import pytest
 from unischema.analysis.evaluation import evaluate
 from unischema.analysis.predictions import rank
 from unischema.facts.synthetic import synthetic_world
+from unischema.workspace import Workspace
+from unischema.workspace.jobs import JOBS
 from unischema.workspace.judgments import Judgments
 from unischema.workspace.rankings import Rankings
 
@@ -90,7 +92,7 @@ def test_verdicts_show_what_moved(open_page, judged):
 def test_the_pool_shows_no_score_and_undo_spares_an_import(open_page, judged):
     app = open_page("judge", judged, tab="Blind pool")
     assert "Score" not in text_of(app) and not app.get("plotly_chart")
-    assert app.button(key="undo").disabled
+    assert next(button for button in app.button if button.label == "Undo").disabled
     before = len(judgments_of(judged).frame())
     press(app, "False")
     assert len(judgments_of(judged).frame()) == before + 1
@@ -107,6 +109,18 @@ def test_retraining_leaves_what_it_learnt_out_of_its_evaluation(open_page, judge
     assert f"Left out {learnt:,} judgments" in text_of(app)
     app = open_page("errors", judged, tab="Compare")
     assert "A random order gets" in text_of(app)
+
+
+def test_suspects_stay_with_their_facts(open_page, tmp_path):
+    workspace, facts = Workspace(tmp_path), synthetic_world(1_000).facts
+    dataset = workspace.add_dataset("world", facts)
+    app = open_page("judge", workspace, tab="Suspect facts")
+    press(app, "Find suspect facts")
+    app.finish_jobs()
+    JOBS.forget(workspace.folder, ("suspects", dataset.id))  # as a restart does
+    assert "plausibility" in app.run().dataframe[-1].value
+    workspace.revise(dataset, synthetic_world(900).facts, "Other facts")
+    assert not app.run().dataframe
 
 
 def test_too_few_facts_for_suspects(open_page, trained):

@@ -76,7 +76,8 @@ def derived():
 
     from unischema.ui import session
 
-    current = session.pin()[1]
+    session.tab().refresh()
+    current = session.run()
     st.text(session.cached("id", lambda: current.id))
     st.text(session.background("id", "Waiting", st.session_state["work"]))
 
@@ -91,7 +92,7 @@ def test_derived_results_belong_to_their_run(open_page, trained):
     may_end.set()
     assert job.wait(60) and app.run().text[1].value == "first"
 
-    space.add_run(space.current_dataset(), space.model(1))
+    app.session_state["_tab"].select(space.add_run(space.current_dataset(), space.model(1)))
     app.session_state["work"] = lambda watch: "second"
     app.run()
     assert all(job.wait(60) for job in JOBS.active(space.folder))

@@ -1,10 +1,14 @@
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from unischema.facts.reading import Upload, read_facts
 from unischema.facts.synthetic import synthetic_world
 from unischema.model import encoder
+from unischema.model.settings import Settings
 from unischema.workspace import Workspace
+from unischema.workspace.experiments import Experiments
+from unischema.workspace.jobs import JOBS
 from unischema.workspace.judgments import Judgments
 
 
@@ -81,11 +85,41 @@ def test_the_ablation_and_the_search_show_their_trials(open_page, tmp_path):
     space.add_dataset("world", synthetic_world(3_000).facts)
     app = open_page("train", space, tab="Ablation", components="NF", epochs="3", dim="4")
     button(app, "Run the ablation").click().run()
-    assert len(app.finish_jobs().get("plotly_chart")) == 2
+    app.finish_jobs()
+    JOBS.forget(space.folder, ("ablation", space.current_dataset().id))  # as a restart does
+    assert len(app.run().get("plotly_chart")) == 2
     app.query_params.update(tab="Find good settings", components="F", optimizer="als", holdout="0")
     button(app.run(), "Find good settings").click().run()
     trials = app.finish_jobs().dataframe[0].value
     assert trials["change"].iloc[0] == "The starting settings" and len(trials) > 2
+
+
+def test_a_cancelled_search_keeps_its_trials_and_the_earlier_result(open_page, tmp_path):
+    space = Workspace(tmp_path)
+    searches = Experiments(space, space.add_dataset("w", synthetic_world(3_000).facts), "search")
+    earlier = pd.DataFrame({"trial": [1, 2], "change": ["start", "dim 7"], "kept": True})
+    searches.save(earlier, Settings(components="F", dim=7, epochs=1_000_000))
+    app = open_page("train", space, tab="Find good settings", components="NF", budget="30 min")
+    button(app, "Find good settings").click().run()
+    (job,) = JOBS.active(space.folder)
+    while len(searches.all()) < 2 and not job.wait(0.01):
+        pass
+    job.cancel()
+    assert job.wait(60)
+    JOBS.forget(space.folder, ("search", searches.dataset.id))  # as a restart does
+
+    app = open_page("train", Workspace(tmp_path), tab="Find good settings")
+    results = next(box for box in app.main.selectbox if box.label == "Result")
+    assert results.value.endswith("stopped early")
+    assert app.dataframe[0].value["change"][0] == "The starting settings"
+    results.select_index(1).run()
+    assert "Dimensions 7" in app.success[0].value
+
+    button(app, "Train with them").click().run()
+    app.query_params["tab"] = "Find good settings"
+    next(box for box in app.run().main.selectbox if box.label == "Result").select_index(1).run()
+    assert button(app, "Train with them").disabled
+    assert any("Another training" in caption.value for caption in app.caption)
 
 
 def test_a_model_file_opens_and_a_broken_one_says_so(open_page, space):

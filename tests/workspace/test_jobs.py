@@ -7,7 +7,7 @@ import pytest
 
 from unischema.errors import UnischemaError
 from unischema.progress import Progress
-from unischema.workspace.jobs import Job, Jobs, share_interim
+from unischema.workspace.jobs import Job, Jobs
 from unischema.workspace.memo import Memo
 
 
@@ -20,7 +20,6 @@ def jobs():
 
 def endless(started):
     def work(watch):
-        share_interim("so far")
         started.set()
         while True:
             watch(Progress("Working", 0.5))
@@ -38,7 +37,7 @@ def test_heavy_jobs_wait_their_turn_and_light_ones_do_not(jobs):
     ]
     light = jobs.start("b", "map", Job("", heavy=False), lambda _: 42)
     assert started.wait(10) and light.wait(10)
-    assert (light.result, first.interim, order) == (42, "so far", [])
+    assert (light.result, order) == (42, [])
     assert [jobs.ahead_of(job) for job in (first, *waiting)] == [0, 1, 2, 3]
     assert jobs.start("a", "train", Job("", heavy=True), print) is first
 

@@ -104,7 +104,7 @@ def search(
     settings: Settings | str | None = None,
     *,
     seconds: float = 60,
-    on_trial: Callable[[pd.DataFrame], None] | None = None,
+    on_trial: Callable[[Search], None] | None = None,
     watch: Callback | None = None,
     **options: Any,
 ) -> Search:
@@ -114,7 +114,7 @@ def search(
         facts: As in `train`.
         settings: As in `train`. They are the first trial, which always runs to its end.
         seconds: The time budget.
-        on_trial: A function that is called with the trials so far, after each one.
+        on_trial: A function that is called after each trial, with the search so far.
         watch: As in `train`.
         **options: As in `train`.
 
@@ -132,7 +132,7 @@ def _search(
     facts: Facts,
     settings: Settings,
     seconds: float,
-    on_trial: Callable[[pd.DataFrame], None] | None,
+    on_trial: Callable[[Search], None] | None,
     watch: Callback,
 ) -> Search:
     best, held = _held_out(facts, settings)
@@ -171,7 +171,7 @@ def _search(
             | {"seconds": time.monotonic() - start, "kept": kept}
         )
         if on_trial:
-            on_trial(pd.DataFrame(rows))
+            on_trial(Search(best, pd.DataFrame(rows)))
     return Search(best, pd.DataFrame(rows))
 
 

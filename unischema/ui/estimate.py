@@ -6,7 +6,7 @@ from unischema.analysis.estimates import AtThreshold, basis, percent
 from unischema.analysis.listing import FLOOR
 from unischema.model import diagnostics
 from unischema.model.model import Model
-from unischema.ui import review, widgets
+from unischema.ui import review, session, widgets
 
 
 def slider(label: str) -> float:
@@ -39,15 +39,13 @@ def grounds(model: Model, kept: AtThreshold) -> None:
 
 def completeness_button(model: Model) -> None:
     """To set what is otherwise estimated."""
-    key, now = "_completeness", review.completeness()
-    st.session_state[key] = now and now * 100
-
-    @widgets.guard()
-    def change() -> None:
-        review.set_completeness(st.session_state[key] and st.session_state[key] / 100)
-
+    now = review.completeness()
+    shown = now and round(now * 100, 6)
+    key = session.scoped(f"_completeness {shown}")
+    st.session_state.setdefault(key, shown)
     with st.popover("Completeness", type="tertiary"):
-        st.number_input(
+        # As in the sidebar, there is no callback for a late message to fire.
+        chosen = st.number_input(
             "The share of true facts that the KB records, in percent",
             0.1,
             100.0,
@@ -56,9 +54,11 @@ def completeness_button(model: Model) -> None:
             "%g",
             key=key,
             placeholder=f"Estimated: {percent(diagnostics.calibration_for(model).completeness)}",
-            on_change=change,
         )
         st.caption(
             "The fuller the KB, the less likely is a fact that it lacks. Empty the field to go "
             "back to the estimate. Verdicts correct either."
         )
+    if chosen != shown:
+        review.set_completeness(chosen and chosen / 100)
+        st.rerun()

@@ -19,6 +19,7 @@ from unischema.model.settings import PRESETS, Settings
 from unischema.progress import Callback, Progress
 from unischema.threads import cores
 from unischema.ui import progress
+from unischema.ui.browser_tab import BrowserTab
 from unischema.ui.serving import COOKIE, is_shared
 from unischema.workspace import Dataset, Run, Workspace, default_folder, visitors
 from unischema.workspace.jobs import JOBS, Job
@@ -36,6 +37,7 @@ PAGES = {
     "learn": ("Learn", "school"),
 }
 """Each page's title and icon, by the stem of its script."""
+PAGES_WITHOUT_DATA = ("learn",)
 FIRST_SAMPLE = next(iter(SAMPLES.values()))
 
 _DERIVED = Memo(each=96, budget=600_000_000)
@@ -45,10 +47,19 @@ _A_MOMENT = 0.15
 
 
 def page(name: str) -> Any:
-    """The `st.Page` for `st.page_link` and `st.switch_page`, which both take `query_params`."""
     title, icon = PAGES[name]
     script = bundled("pages", f"{name}.py")
     return st.Page(script, title=title, icon=f":material/{icon}:", url_path=name)
+
+
+def link(name: str, label: str | None = None, **query: Any) -> None:
+    """A link to a page, on this tab's data set and run."""
+    address = {} if name in PAGES_WITHOUT_DATA else tab().address
+    st.page_link(page(name), label=label, query_params=address | query)
+
+
+def go_to(name: str, **query: Any) -> None:
+    st.switch_page(page(name), query_params=tab().address | query)
 
 
 def workspace() -> Workspace:
@@ -64,19 +75,26 @@ def workspace() -> Workspace:
     return st.session_state["_workspace"]
 
 
-def pin() -> tuple[Dataset | None, Run | None]:
-    """Look up the current data set and run. A page keeps them, whatever jobs or other tabs do."""
-    current = workspace().current_dataset()
-    st.session_state["_pinned"] = current, workspace().current_run(current.id) if current else None
-    return st.session_state["_pinned"]
+def tab() -> BrowserTab:
+    if "_tab" not in st.session_state:
+        st.session_state["_tab"] = BrowserTab(workspace())
+    return st.session_state["_tab"]
 
 
 def dataset() -> Dataset | None:
-    return (st.session_state.get("_pinned") or pin())[0]
+    return tab().dataset
 
 
 def run() -> Run | None:
-    return (st.session_state.get("_pinned") or pin())[1]
+    return tab().run
+
+
+def scoped(key: str) -> str:
+    """The key for a widget that acts on the data set.
+
+    A click that arrives after a switch then cannot reach the new data set's widget.
+    """
+    return f"{key} {need_dataset().key}"
 
 
 def need_dataset() -> Dataset:
@@ -87,7 +105,7 @@ def need_dataset() -> Dataset:
     if st.button(f"Load the {FIRST_SAMPLE.title} sample", type="primary"):
         open_sample(FIRST_SAMPLE.key)
         st.rerun()
-    st.page_link(page("facts"), label="Or load your own facts")
+    link("facts", "Or load your own facts")
     return st.stop()
 
 
@@ -100,30 +118,29 @@ def need_run() -> tuple[Run, Model]:
     if current_run := run():
         return current_run, workspace().model(current_run.id)
     job = training()
-    is_training = job is not None and job.active
-    if pin()[1]:  # the training has just ended
+    is_active = is_training()
+    if (current := dataset()) and workspace().runs(current.id):  # the training has just ended
         st.rerun()
-    if job and is_training:
+    if job and is_active:
         progress.follow(job, "page")
         st.caption("This page fills in when the model is ready.")
-        st.page_link(page("train"), label="Watch it learn")
+        link("train", "Watch it learn")
         st.stop()
     if job:
         progress.show_failure(job)
-    current = dataset()
     st.info("This page shows a trained model, and there is none yet.")
     label = (
         "Train the recommended model" if current else f"Train on the {FIRST_SAMPLE.title} sample"
     )
-    if st.button(label, type="primary"):
+    if st.button(label, type="primary", key=scoped("train") if current else None):
         if not current:
             open_sample(FIRST_SAMPLE.key)
         start_training(Settings())
         st.rerun()
     if current:
-        st.page_link(page("train"), label="Or choose the model yourself")
+        link("train", "Or choose the model yourself")
     else:
-        st.page_link(page("facts"), label="Or load your own facts")
+        link("facts", "Or load your own facts")
     return st.stop()
 
 
@@ -132,17 +149,16 @@ def open_sample(key: str) -> None:
     sample, space = SAMPLES[key], workspace()
     origin = f"{sample.description} {sample.origin}"
     if copies := [d for d in space.datasets() if d.origin == origin and not d.change]:
-        space.select_dataset(copies[0].id)
+        tab().select(copies[0])
     else:
         with st.spinner("Loading the sample"):
-            space.add_dataset(sample.title, sample.load(), origin=origin)
-    pin()
+            tab().select(space.add_dataset(sample.title, sample.load(), origin=origin))
 
 
 def start_training(
     settings: Settings, judgments: pd.DataFrame | None = None, *, name: str = ""
 ) -> Job:
-    """Train on the current data set in the background. The result becomes its current run."""
+    """Train on the current data set in the background. This tab then opens the new run."""
     space, current = workspace(), need_dataset()
     facts = space.facts(current.id)
     check_allowed(settings)
@@ -152,7 +168,7 @@ def start_training(
         name = presets[0] if presets else settings.components or "Custom"
         name += " with judgments" * (judgments is not None and len(judgments) > 0)
 
-    def work(watch: Callback) -> int:
+    def work(watch: Callback) -> Run:
         watch(Progress("Preparing", 0.0))
         from unischema.training.train import fit_model  # numba is slow to import
 
@@ -160,7 +176,7 @@ def start_training(
         model = fit_model(facts, settings, judgments=judgments, watch=watch)
         seconds = time.monotonic() - began
         scoring.warm(model, watch)
-        return space.add_run(current, model, name, seconds=seconds).id
+        return space.add_run(current, model, name, seconds=seconds)
 
     return start_job(("training", current.id), "Training", work, heavy=True)
 
@@ -169,6 +185,10 @@ def training() -> Job | None:
     """The current data set's last training, whether or not it has ended."""
     current = dataset()
     return find_job(("training", current.id)) if current else None
+
+
+def is_training() -> bool:
+    return bool((job := training()) and job.active)
 
 
 def check_allowed(settings: Settings) -> None:
@@ -217,7 +237,7 @@ def background(
     key = _scope(), key
     job = find_job(key)
     if job is None:
-        job = start_job(key, title, work, heavy=heavy)
+        job = _submit(key, title, work, heavy=heavy)
         job.wait(_A_MOMENT)
     if job.active:
         progress.follow(job, "page")
@@ -237,6 +257,15 @@ def has_background(key: Hashable) -> bool:
 def start_job(
     key: Hashable, title: str, work: Callable[[Callback], Any], *, heavy: bool = False
 ) -> Job:
+    """Refuses if a job is going on under this key, since `work` would then never run."""
+    if (earlier := find_job(key)) and earlier.active:
+        raise UnischemaError(f"{earlier.title} is still going on. Wait for it, or cancel it.")
+    job = _submit(key, title, work, heavy=heavy)
+    tab().follow(job)
+    return job
+
+
+def _submit(key: Hashable, title: str, work: Callable[[Callback], Any], *, heavy: bool) -> Job:
     def tidily(watch: Callback) -> Any:
         try:
             return work(watch)

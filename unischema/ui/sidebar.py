@@ -1,23 +1,28 @@
-"""Beside every page: the current data set and run, and the jobs that are going on."""
+"""Beside every page: the links, the current data set and run, and the jobs that are going on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import streamlit as st
 
 from unischema.ui import literal, progress, session
-from unischema.ui.widgets import guard
 from unischema.workspace import Dataset, Run
 from unischema.workspace.jobs import Job
 
 
+def navigation() -> None:
+    """Streamlit's own links would drop the data set and the run from the address."""
+    with st.container(key="navigation", gap=None):
+        for name in session.PAGES:
+            session.link(name)
+
+
 def choices() -> None:
-    space, dataset = session.workspace(), session.dataset()
+    space, dataset, run = session.workspace(), session.dataset(), session.run()
+    _switch("Data set", space.datasets(), dataset)
     if dataset:
-        _switch("Data set", space.datasets(), dataset, space.select_dataset)
-        if run := session.run():
-            _switch("Run", space.runs(dataset.id), run, space.select_run)
-            if run.revision != dataset.revision:
-                st.caption("The facts have changed since this run. Train again to use them.")
+        _switch("Run", space.runs(dataset.id), run)
+        if run and run.revision != dataset.revision:
+            st.caption("The facts have changed since this run. Train again to use them.")
     if session.is_shared():
         st.caption("Your work on this server is private to this browser.")
 
@@ -34,15 +39,19 @@ def jobs(active: list[Job]) -> None:
         progress.follow(job, "sidebar")
 
 
-def _switch(
-    label: str,
-    records: Sequence[Dataset | Run],
-    current: Dataset | Run,
-    select: Callable[[int], None],
-) -> None:
-    names = {record.id: record.name for record in (*records, current)}
-    # A box keeps its label in the browser, so a renamed record needs a new one.
-    key = f"_switch {label} {current.id} {current.name}"
-    st.session_state[key] = current.id
-    change = guard()(lambda: select(st.session_state[key]))
-    st.selectbox(label, list(names), format_func=names.__getitem__, key=key, on_change=change)
+def _switch(label: str, records: Sequence[Dataset | Run], current: Dataset | Run | None) -> None:
+    if not records:
+        return
+    by_id = {record.id: record for record in (*records, current) if record}
+    # The box has no callback, which a late message could fire. Each choice and each new name gets
+    # a new box, so that the value of an earlier one is never read again.
+    chosen = st.selectbox(
+        label,
+        list(by_id),
+        index=list(by_id).index(current.id) if current else None,
+        format_func=lambda number: by_id[number].name,
+        key=f"_switch {label} {session.tab().changes} {current and current.name}",
+    )
+    if chosen is not None and (current is None or chosen != current.id):
+        session.tab().select(by_id[chosen])
+        st.rerun()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import pandas as pd
@@ -19,6 +20,7 @@ from unischema.ui.pickers import (
     picked_value,
     set_picked,
 )
+from unischema.workspace import Dataset, Run
 from unischema.workspace.store import NAME_LENGTH
 
 __all__ = [
@@ -27,6 +29,7 @@ __all__ = [
     "downloads",
     "file_name",
     "guard",
+    "local_time",
     "open_tab",
     "pair_label",
     "pick_entity",
@@ -119,10 +122,10 @@ def open_tab(name: str) -> None:
     st.query_params["tab"] = name
 
 
-def rename(name: str, save: Callable[[str], None]) -> None:
-    """A button that asks for a new name."""
-    if st.button("Rename", icon=":material/edit:"):
-        _ask_name(name, save)
+def rename(record: Dataset | Run, save: Callable[[int, str], None]) -> None:
+    """A button that asks for a new name, and gives `save` the record's id and that name."""
+    if st.button("Rename", icon=":material/edit:", key=f"rename {record.key}"):
+        _ask_name(record.name, partial(save, record.id))
 
 
 @st.dialog("Rename")
@@ -144,7 +147,14 @@ def confirm_delete(what: str, delete: Callable[[], None]) -> None:
         if st.button("Yes, delete", type="primary"):
             with guard():
                 delete()
+                session.tab().drop_missing()
                 st.rerun()
+
+
+def local_time(timestamp: float) -> datetime:
+    """As the browser's clock would show it."""
+    offset = timedelta(minutes=st.context.timezone_offset or 0)
+    return datetime.fromtimestamp(timestamp, UTC).replace(tzinfo=None) - offset
 
 
 def file_name(name: str, suffix: str) -> str:

@@ -6,7 +6,6 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +14,6 @@ from unischema.progress import Callback, Progress
 
 _FINISHED_EACH, _FINISHED_IN_ALL = 12, 300
 _ESTIMATE_AFTER = 1.0
-_RUNNING: "ContextVar[Job]" = ContextVar("job")
 
 
 @dataclass(eq=False)
@@ -26,11 +24,10 @@ class Job:
     time_limit: float | None = None
     progress: Progress = field(default_factory=lambda: Progress("Starting", 0.0))
     epochs: list[Progress] = field(default_factory=list)
-    interim: Any = None
-    """What the work last gave to `share_interim`."""
     result: Any = None
     error: str | None = None
     cancelled: bool = False
+    created: float = field(default_factory=time.time)
     started: float | None = None
     _moving_since: tuple[float, float] | None = None
     _ended: threading.Event = field(default_factory=threading.Event)
@@ -79,7 +76,6 @@ class Job:
             self.epochs.append(progress)
 
     def _run(self, work: Callable[[Callback], Any]) -> None:
-        outside = _RUNNING.set(self)
         try:
             self.started = time.monotonic()
             self._watch(self.progress)
@@ -94,13 +90,7 @@ class Job:
                 f"This failed unexpectedly ({type(error).__name__}). The terminal has the details."
             )
         finally:
-            _RUNNING.reset(outside)
             self._ended.set()
-
-
-def share_interim(result: Any) -> None:
-    """From a job's work: offer what it has found so far."""
-    _RUNNING.get().interim = result
 
 
 class Jobs:

@@ -39,7 +39,12 @@ _UPGRADES = [
     _TABLES,
     """
 ALTER TABLE judgments ADD COLUMN drawn TEXT NOT NULL DEFAULT '';
-ALTER TABLE runs ADD COLUMN chance REAL
+ALTER TABLE runs ADD COLUMN chance REAL;
+CREATE TABLE experiments (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    dataset INTEGER NOT NULL REFERENCES datasets ON DELETE CASCADE,
+    revision INTEGER NOT NULL, kind TEXT NOT NULL, created REAL NOT NULL,
+    finished INTEGER NOT NULL, settings TEXT, parquet BLOB NOT NULL)
 """,
 ]
 """What takes a database from each format to the next, starting from none."""
@@ -58,6 +63,8 @@ class Dataset:
     fingerprint: str
     change: str
     """The last cleaning step, or empty for the facts as they were loaded."""
+    key: str
+    """Names it in a link. It is random, because other workspaces have the same ids."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,8 @@ class Run:
     weighted_map: float | None
     chance: float | None
     """The weighted MAP of a random order."""
+    key: str
+    """Names it in a link, as `Dataset.key` does."""
 
 
 @contextmanager

@@ -38,11 +38,15 @@ _LOST = (
     "get them back, stop the app and restore it from a backup."
 )
 
-_DATASETS = """
-    SELECT d.id, name, origin, created, r.id, facts, fingerprint, change FROM datasets d
+# A file's name is random and never changes, so its start serves as a record's key.
+_KEY = "substr(file, 1, 8)"
+_DATASETS = f"""
+    SELECT d.id, name, origin, created, r.id, facts, fingerprint, change,
+        (SELECT {_KEY} FROM revisions WHERE dataset = d.id ORDER BY id LIMIT 1)
+    FROM datasets d
     JOIN revisions r ON r.id = (SELECT max(id) FROM revisions WHERE dataset = d.id)
     ORDER BY d.id DESC"""
-_RUNS = f"SELECT {', '.join(column.name for column in fields(Run))} FROM runs"
+_RUNS = f"SELECT {', '.join(column.name for column in fields(Run)[:-1])}, {_KEY} FROM runs"
 _FILES = """SELECT notes FROM datasets WHERE notes NOT NULL
     UNION SELECT file FROM revisions UNION SELECT file FROM runs"""
 _LAST_REVISION = "FROM revisions WHERE dataset = ? ORDER BY id DESC LIMIT 1"
@@ -106,6 +110,7 @@ class Workspace:
         raise gone("data set")
 
     def current_dataset(self) -> Dataset | None:
+        """The one that was added or selected last. A link that names none opens on it."""
         datasets, chosen = self.datasets(), self.recall("dataset")
         return next((d for d in datasets if d.id == chosen), datasets[0] if datasets else None)
 

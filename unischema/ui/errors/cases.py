@@ -91,7 +91,7 @@ def choose(run: Run, model: Model) -> Case:
         table = case.whole.per_relation
     except UnischemaError as error:
         st.info(literal.sentence(str(error)))
-        st.page_link(session.page("judge"), label="Judge predictions, or import judgments")
+        session.link("judge", "Judge predictions, or import judgments")
         st.stop()
     with row:
         select("relation", {name: case.label(name) for name in table["relation"]}, "All relations")

@@ -40,7 +40,7 @@ def show(case: Case) -> None:
             runs.manage_rankings(list(chosen))
     if len(chosen) < 2:
         st.info("Choose a second run. Imported rankings can be compared on judgments.")
-        st.page_link(session.page("train"), label="Train another run")
+        session.link("train", "Train another run")
         return
     graded = case.grade(chosen)
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -28,7 +28,7 @@ def welcome() -> None:
     if st.button(f"See predictions on the {sample.title} sample", type="primary"):
         session.open_sample(sample.key)
         session.start_training(Settings())
-        st.switch_page(session.page("predictions"))
+        session.go_to("predictions")
     st.subheader("Or choose your facts")
     show()
 

@@ -136,7 +136,11 @@ def _attributes(dataset: Dataset, facts: Facts) -> None:
             raise UnischemaError("The table names no entity of these facts. Check its spellings.")
         entities_known = count(known, "entity", "entities")
         verb = "Replace with" if len(facts.attributes) else "Add"
-        if st.button(f"{verb} the attributes of {entities_known}", type="primary"):
+        if st.button(
+            f"{verb} the attributes of {entities_known}",
+            type="primary",
+            key=session.scoped("attributes"),
+        ):
             _apply(dataset, f"gave attributes to {entities_known}", changed)
 
 

@@ -15,18 +15,18 @@ def show(dataset: Dataset) -> None:
         widgets.downloads(
             lambda: space.facts(dataset.id).to_frame(), dataset.name, rows=dataset.facts
         )
-        widgets.rename(dataset.name, partial(space.rename_dataset, dataset.id))
-        if st.button("Delete", icon=":material/delete:"):
+        widgets.rename(dataset, space.rename_dataset)
+        if st.button("Delete", icon=":material/delete:", key=session.scoped("delete")):
             runs = widgets.count(len(space.runs(dataset.id)), "run")
             widgets.confirm_delete(
                 f"the data set {literal.markdown(dataset.name)}, with its {runs} and its judgments",
                 partial(_delete, dataset),
             )
         if st.button("Train", type="primary", icon=":material/arrow_forward:"):
-            st.switch_page(session.page("train"))
+            session.go_to("train")
 
 
 def _delete(dataset: Dataset) -> None:
-    for kind in ("training", "ablation", "search"):
+    for kind in ("training", "ablation", "search", "suspects"):
         session.forget_job((kind, dataset.id))
     session.workspace().delete_dataset(dataset.id)

@@ -19,7 +19,7 @@ def start(title: str, load: Callable[..., Dataset]) -> None:
 def finish() -> None:
     """If a load has just made a data set, open its report and empty the uploaders."""
     job = session.find_job(_KEY)
-    if job and job.succeeded and isinstance(job.result, Dataset):
+    if job and job in session.tab().followed and job.succeeded and isinstance(job.result, Dataset):
         session.forget_job(_KEY)
         st.session_state["_loads"] = loads_done() + 1
         widgets.open_tab("Load report")
@@ -43,6 +43,7 @@ def status() -> None:
     if job is None:
         return
     if job.active:
+        session.tab().follow(job)
         progress.follow(job, "page")
     elif not job.succeeded:
         progress.show_failure(job)

@@ -58,7 +58,7 @@ def _offers(dataset: Dataset) -> None:
                     f"**{rows}** ({true:,} true, {len(labelled) - true:,} false) can be "
                     "kept as judgments, unless the labels are placeholders."
                 )
-                if st.button("Keep as judgments"):
+                if st.button("Keep as judgments", key=session.scoped("keep")):
                     judgments.add(labelled)
                     st.rerun()
             _download(dataset, "judgments")

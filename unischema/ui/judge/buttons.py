@@ -8,6 +8,7 @@ import streamlit as st
 
 from unischema.analysis.review.verdicts import FALSE, TRUE, UNSURE
 from unischema.facts.drawing import PICKED
+from unischema.ui import session
 from unischema.ui.review import store
 from unischema.ui.widgets import guard
 
@@ -35,7 +36,7 @@ def judge_buttons(
     judgments = store()
     saved = judgments.of(fact)
     # Keys name the fact, so that a key pressed twice cannot judge a fact that was never shown.
-    key = f"{key} {tuple(fact)}"
+    key = session.scoped(f"{key} {tuple(fact)}")
     note_key, tag_key = f"_note {key} {saved.note}", f"_tag {key} {saved.tag}"
 
     @guard()

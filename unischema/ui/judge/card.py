@@ -62,7 +62,13 @@ def show_card(
         if len(opened):
             st.button("Back to the queue", shortcut="S", on_click=close_fact, args=(OPENED,))
         elif len(waiting):
-            st.button("Skip", shortcut="S", on_click=_skip, args=(keys[waiting[0]],))
+            st.button(
+                "Skip",
+                key=session.scoped("skip"),
+                shortcut="S",
+                on_click=_skip,
+                args=(keys[waiting[0]],),
+            )
         _undo()
     return fact
 
@@ -106,7 +112,13 @@ def _undo() -> None:
 
     size, last = judgments.last_step()
     is_skip = skipped_last()
-    st.button("Undo", key="undo", shortcut="Z", disabled=size != 1 and not is_skip, on_click=undo)
+    st.button(
+        "Undo",
+        key=session.scoped("undo"),
+        shortcut="Z",
+        disabled=size != 1 and not is_skip,
+        on_click=undo,
+    )
     if is_skip:
         skipped = next(reversed(skips)).split("\t")
         st.caption(f"Skipped: {_names(skipped)}")

@@ -1,7 +1,6 @@
 """Queues that hide the current run's opinion: a blind pool of runs, and suspect facts."""
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
 from unischema.analysis.catalogue import pair_labels, pair_support
@@ -15,6 +14,7 @@ from unischema.ui.judge import runs
 from unischema.ui.judge.card import OPENED, Fact, work_through
 from unischema.ui.judge.tables import fact_table
 from unischema.ui.review import store
+from unischema.workspace.experiments import Experiments
 
 _POOLED_RELATIONS = 20
 _SUSPECTS = 200
@@ -43,8 +43,9 @@ def pool() -> None:
             f"{widgets.count(len(names), 'relation')}, shuffled. The run and its score stay "
             "hidden, so that they cannot sway you."
         )
-        comparison = {"against": "Judgments", "tab": "Compare", "runs": list(chosen)}
-        st.page_link(session.page("errors"), label="Compare the runs", query_params=comparison)
+        session.link(
+            "errors", "Compare the runs", against="Judgments", tab="Compare", runs=list(chosen)
+        )
 
     work_through(queue, facts, store().frame(), beside)
 
@@ -56,28 +57,32 @@ def _main_relations(facts: Facts) -> np.ndarray:
 
 
 def suspect_facts() -> None:
-    facts, key = session.need_facts(), ("suspects", session.need_dataset().revision)
+    facts, dataset = session.need_facts(), session.need_dataset()
+    experiments = Experiments(session.workspace(), dataset, "suspects")
     st.caption(
         "Observed facts that look out of place to models that never saw them. Judge an error "
         "false, and retraining with the judgments leaves it out."
     )
 
-    def find(watch: Callback) -> pd.DataFrame:
+    def find(watch: Callback) -> None:
         from unischema.analysis.suspects import suspects  # numba is slow to import
 
-        return suspects(facts, top=_SUSPECTS, watch=watch)
+        experiments.save(suspects(facts, top=_SUSPECTS, watch=watch))
 
-    if not (job := session.find_job(key)) or not (job.active or job.succeeded):
+    job = session.find_job(key := ("suspects", dataset.id))
+    if job and job.active:
+        progress.follow(job, "page")
+        return
+    # The suspects of other revisions may name facts that are no longer there.
+    stored = [result for result in experiments.all() if result.revision == dataset.revision]
+    if not stored:
         if job:
             progress.show_failure(job)
-        if st.button("Find suspect facts", type="primary"):
+        if st.button("Find suspect facts", type="primary", key=session.scoped("suspects")):
             session.start_job(key, "Finding suspects", find, heavy=True)
             st.rerun()
         return
-    if job.active:
-        progress.follow(job, "page")
-        return
-    found, judgments = job.result, store().frame()
+    found, judgments = stored[0].table, store().frame()
     work_through(found, facts, judgments, lambda fact: _examples_of(facts, fact))
     listed = found.assign(verdict=verdicts_of(found, judgments))
     fact_table(listed, facts, key=OPENED)

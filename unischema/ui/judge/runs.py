@@ -28,7 +28,7 @@ class Entrant(NamedTuple):
 def entrants(*, imported: bool = True) -> dict[str, Entrant]:
     """By name: the current run, the other runs, then any imported rankings."""
     space = session.workspace()
-    current = space.current_run()
+    current = session.run()
     runs = sorted(space.runs(session.need_dataset().id), key=lambda run: run != current)
     found = {run.name: Entrant(run.id) for run in runs}
     for ranking, name in _rankings().names().items() if imported else ():
@@ -58,7 +58,7 @@ def manage_rankings(chosen: list[str]) -> None:
     rankings, turn = _rankings(), st.session_state.get("_rankings imported", 0)
     with st.popover("Import rankings", icon=":material/upload:"), widgets.guard():
         label = "Tables of subject, relation, object and score"
-        if files := widgets.uploads(label, key=f"_rankings {turn}"):
+        if files := widgets.uploads(label, key=session.scoped(f"_rankings {turn}")):
             before = entrants()
             for name, ranking in [(PurePath(f.name).stem, read_ranking(f)) for f in files]:
                 rankings.add(name, ranking)

@@ -29,7 +29,12 @@ def show() -> None:
             _retrain(frame)
         if (size := judgments.last_step()[0]) > 1:
             undo = widgets.guard()(judgments.undo)
-            st.button(f"Undo the import of {size:,}", type="tertiary", on_click=undo)
+            st.button(
+                f"Undo the import of {size:,}",
+                type="tertiary",
+                on_click=undo,
+                key=session.scoped("undo import"),
+            )
     if frame.empty:
         st.info("Nothing is judged yet. Judge this run's predictions, or import judgments.")
         return
@@ -76,14 +81,15 @@ def _import(judgments: Judgments, present: pd.DataFrame) -> None:
 
     with st.popover("Import", icon=":material/upload:"), widgets.guard():
         label = "A table of subject, relation, object and label (1, 0 or unsure)"
-        for file in widgets.uploads(label, key=f"_judgments {turn}", several=False):
+        for file in widgets.uploads(label, key=session.scoped(f"_judgments {turn}"), several=False):
             add(read_judgments(file))
     offered = judgments.workspace.offered(judgments.dataset_id, "judgments")
     if offered is not None:
         offered = offered[~keys_of(offered).isin(keys_of(present))]
         true = int(offered["label"].sum())
         label = f"Add the {len(offered):,} that came with the facts ({true:,} true)"
-        if len(offered) and st.button(label, help="Not if their labels are mere placeholders."):
+        doubt = "Leave them out if their labels are only placeholders."
+        if len(offered) and st.button(label, help=doubt, key=session.scoped("add offered")):
             add(offered)
 
 
@@ -121,7 +127,10 @@ def _retrain(frame: pd.DataFrame) -> None:
             subset="label"
         )
         label = f"Learn from {widgets.count(len(learnt), 'judgment')}"
-        if st.button(label, type="primary", disabled=learnt.empty):
-            run = space.current_run()
+        run, is_busy = session.run(), session.is_training()
+        key = session.scoped(f"retrain {run and run.key}")
+        if is_busy:
+            st.caption("Another training is going on. Wait for it, or cancel it.")
+        if st.button(label, type="primary", disabled=learnt.empty or is_busy, key=key):
             session.start_training(space.model(run.id).settings if run else Settings(), learnt)
-            st.switch_page(session.page("train"))
+            session.go_to("train")

@@ -4,34 +4,37 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from unischema.model.settings import Settings
+from unischema.progress import Callback
 from unischema.training.tuning import ablation
-from unischema.ui import theme, widgets
+from unischema.ui import session, theme, widgets
 from unischema.ui.train import curves, experiment
 from unischema.ui.train.draft import Draft
 from unischema.ui.train.results import FAMOUS_NAMES
 from unischema.workspace import Dataset
+from unischema.workspace.experiments import Experiments
 
 _TITLES = {"alone": "Each component alone", "without": "The whole model without it"}
 
 
 def show(dataset: Dataset, draft: Draft) -> None:
+    experiments = Experiments(session.workspace(), dataset, "ablation")
+
+    def work(settings: Settings, watch: Callback) -> None:
+        experiments.save(ablation(draft.facts, settings, watch=watch), settings)
+
     if len(draft.letters) < 2:
         st.info("An ablation compares components. Tick at least two.")
     else:
         with st.container(horizontal=True, vertical_alignment="center"):
-            experiment.start_button(
-                "Run the ablation",
-                "ablation",
-                dataset,
-                draft,
-                lambda settings, watch: ablation(draft.facts, settings, watch=watch),
-            )
+            experiment.start_button("Run the ablation", experiments, draft, work)
             st.caption(
                 "Trains each ticked component alone, and the whole without it, with several "
                 "seeds on the same held-out facts."
             )
-    if (table := experiment.outcome("ablation", dataset)) is None:
+    if (result := experiment.outcome(experiments)) is None:
         return
+    table = result.table
     whole = table[table["variant"] == "whole"]
     for column, (variant, title) in zip(st.columns(2, gap="medium"), _TITLES.items(), strict=True):
         with column:

@@ -30,7 +30,6 @@ def start_row(dataset: Dataset, draft: Draft) -> None:
         settings, problem = draft.settings(), None
     except UnischemaError as error:
         settings, problem = None, str(error)
-    job = session.training()
     with st.container(horizontal=True, vertical_alignment="center"):
         _bound(
             partial(st.selectbox, options=list(PRESETS), format_func=lambda k: PRESETS[k].title),
@@ -43,9 +42,13 @@ def start_row(dataset: Dataset, draft: Draft) -> None:
             width=230,
         )
         label = "Download and train" if settings and draft.needs_download else "Train"
-        is_blocked = settings is None or bool(job and job.active)
+        is_blocked = settings is None or session.is_training()
         clicked = st.button(
-            label, type="primary", disabled=is_blocked, icon=":material/play_arrow:"
+            label,
+            type="primary",
+            disabled=is_blocked,
+            icon=":material/play_arrow:",
+            key=session.scoped("train"),
         )
         judgments = Judgments(session.workspace(), dataset.id)
         learns = judgments.last_step()[0] and st.checkbox(

@@ -1,55 +1,66 @@
-"""What the ablation and the search share: a long job on the chosen settings, one per data set."""
+"""What the ablation and the search share: a long job on the chosen settings, and its results."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from unischema.errors import UnischemaError
 from unischema.model.settings import Settings
 from unischema.progress import Callback
-from unischema.ui import progress, session
+from unischema.ui import progress, session, widgets
 from unischema.ui.train.draft import Draft
-from unischema.workspace import Dataset
+from unischema.workspace.experiments import Experiment, Experiments
 
 
 def start_button(
-    label: str, kind: str, dataset: Dataset, draft: Draft, work: Callable[[Settings, Callback], Any]
+    label: str, experiments: Experiments, draft: Draft, work: Callable[[Settings, Callback], object]
 ) -> None:
-    job = session.find_job((kind, dataset.id))
+    key = experiments.kind, experiments.dataset.id
+    job = session.find_job(key)
     try:
         settings = None if draft.needs_download else draft.settings()
     except UnischemaError:  # the reason stands above the tabs
         settings = None
-    clicked = st.button(label, type="primary", disabled=not settings or bool(job and job.active))
+    is_blocked = not settings or bool(job and job.active)
+    clicked = st.button(label, type="primary", disabled=is_blocked, key=session.scoped(label))
     if clicked and settings:
         # Trials are compared on held-out facts, even if the preset holds none out.
         tested = replace(settings, holdout=settings.holdout or None)
-        session.start_job(
-            (kind, dataset.id),
-            kind.capitalize(),
-            lambda watch: (dataset.revision, work(tested, watch)),
-            heavy=True,
-        )
+        title = experiments.kind.capitalize()
+        session.start_job(key, title, lambda watch: work(tested, watch), heavy=True)
         st.rerun()
 
 
-def outcome(kind: str, dataset: Dataset, live: Callable[[Any], None] | None = None) -> Any:
-    """The result on the facts as they are now, or None while its progress or failure is shown."""
-    job = session.find_job((kind, dataset.id))
-    if job is None:
-        return None
+def outcome(
+    experiments: Experiments, live: Callable[[pd.DataFrame], None] | None = None
+) -> Experiment | None:
+    """The result that the user chose, by default the newest. While a job runs, its progress."""
+    job = session.find_job((experiments.kind, experiments.dataset.id))
 
-    def detail() -> None:
-        if live and job.interim is not None:
-            live(job.interim)
+    def so_far() -> None:
+        for newest in experiments.all()[:1]:
+            if live and job and newest.created > job.created:
+                live(newest.table)
 
-    if job.active:
-        progress.follow(job, "page", detail)
-        return None
-    if not job.succeeded:
+    if job:
+        if job.active:
+            progress.follow(job, "page", so_far)
+            return None
         progress.show_failure(job)
+    if not (stored := experiments.all()):
         return None
-    revision, result = job.result
-    return result if revision == dataset.revision else None
+    chosen = stored[0]
+    if len(stored) > 1:
+        labels = [_label(result, len(stored) - place) for place, result in enumerate(stored)]
+        key = f"_result {experiments.kind} {stored[0].id}"
+        chosen = stored[labels.index(st.selectbox("Result", labels, key=key, width=360))]
+    if chosen.revision != experiments.dataset.revision:
+        st.caption("The facts have changed since this result.")
+    return chosen
+
+
+def _label(result: Experiment, number: int) -> str:
+    time = f"{widgets.local_time(result.created):%d %b, %H:%M}"
+    return f"{number}: {time}" + ", stopped early" * (not result.finished)

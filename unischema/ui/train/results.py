@@ -31,6 +31,7 @@ FAMOUS_NAMES = (
 def show() -> None:
     job = session.training()
     if job and job.active:
+        session.tab().follow(job)
         progress.follow(job, "page", lambda: _live(job))
         return
     if job:
@@ -65,7 +66,7 @@ def _figures(run: Run, model: Model) -> None:
         judged = f", with {widgets.count(run.judged, 'judgment')}" * bool(run.judged)
         st.markdown(f"**{literal.sentence(run.name)}**: {' + '.join(run.components)}{took}{judged}")
         if st.button("See the predictions", icon=":material/arrow_forward:"):
-            st.switch_page(session.page("predictions"))
+            session.go_to("predictions")
     if model.validation:
         _held_out(model.validation)
     if model.calibration:
@@ -111,7 +112,7 @@ def _settings(model: Model) -> None:
     values = asdict(model.settings)
     rows = [(ABOUT[k]["title"], "automatic" if v is None else str(v)) for k, v in values.items()]
     st.dataframe(pd.DataFrame(rows, columns=["setting", "value"]), hide_index=True)
-    if st.button("Start from these settings"):
+    if st.button("Start from these settings", key=f"reuse {session.need_run()[0].key}"):
         keep(values | {"threads": None})
         widgets.open_tab("Components")
         st.rerun()

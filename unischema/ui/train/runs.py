@@ -1,7 +1,6 @@
 """The data set's runs: choose, rename, download, delete and upload them."""
 
 import io
-from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import PurePath
 
@@ -51,14 +50,14 @@ def upload() -> None:
             with widgets.guard():
                 stream = io.BytesIO(file.data)
                 stream.name = file.name
-                session.workspace().import_run(load_model(stream), PurePath(file.name).stem)
+                model, name = load_model(stream), PurePath(file.name).stem
+                session.tab().select(session.workspace().import_run(model, name))
                 st.session_state["_models"] = count + 1
                 st.rerun()
 
 
 def _table(dataset: Dataset, runs: list[Run], current: Run) -> pd.DataFrame:
     splits = list(dict.fromkeys(run.split for run in reversed(runs) if run.split))
-    offset = timedelta(minutes=st.context.timezone_offset or 0)
     table = pd.DataFrame(
         {
             "current": "●" * (run.id == current.id),
@@ -71,7 +70,7 @@ def _table(dataset: Dataset, runs: list[Run], current: Run) -> pd.DataFrame:
             "judgments": run.judged,
             "facts": "as now" if run.revision == dataset.revision else "before a change",
             "seconds": run.seconds,
-            "made": datetime.fromtimestamp(run.created, UTC).replace(tzinfo=None) - offset,
+            "made": widgets.local_time(run.created),
         }
         for run in runs
     )
@@ -87,10 +86,10 @@ def _actions(run: Run, current: Run) -> None:
     space = session.workspace()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{literal.sentence(run.name)}**", width="content")
-        if st.button("Make current", disabled=run.id == current.id):
-            space.select_run(run.id)
+        if st.button("Make current", disabled=run.id == current.id, key=f"open {run.key}"):
+            session.tab().select(run)
             st.rerun()
-        widgets.rename(run.name, partial(space.rename_run, run.id))
+        widgets.rename(run, space.rename_run)
         st.download_button(
             "Download",
             partial(space.model_bytes, run.id),
@@ -99,6 +98,6 @@ def _actions(run: Run, current: Run) -> None:
             on_click="ignore",
             icon=":material/download:",
         )
-        if st.button("Delete", icon=":material/delete:"):
+        if st.button("Delete", icon=":material/delete:", key=f"delete {run.key}"):
             what = f"the run {literal.markdown(run.name)}, but not its facts or judgments"
             widgets.confirm_delete(what, partial(space.delete_run, run.id))

@@ -12,7 +12,7 @@ from unischema.ui import progress, session, widgets
 from unischema.ui.train import experiment
 from unischema.ui.train.draft import ABOUT, Draft, keep
 from unischema.workspace import Dataset
-from unischema.workspace.jobs import share_interim
+from unischema.workspace.experiments import Experiments
 
 _BUDGETS = (15, 60, 300, 1800)
 _COLUMNS = {
@@ -27,8 +27,16 @@ _COLUMNS = {
 
 
 def show(dataset: Dataset, draft: Draft) -> None:
-    def work(settings: Settings, watch: Callback) -> Search:
-        return search(draft.facts, settings, seconds=seconds, watch=watch, on_trial=share_interim)
+    experiments = Experiments(session.workspace(), dataset, "search")
+
+    def work(settings: Settings, watch: Callback) -> None:
+        saved = None
+
+        def save(found: Search, finished: bool = False) -> None:
+            nonlocal saved
+            saved = experiments.save(found.trials, found.best, finished=finished, updating=saved)
+
+        save(search(draft.facts, settings, seconds=seconds, watch=watch, on_trial=save), True)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         seconds = st.segmented_control(
@@ -41,22 +49,27 @@ def show(dataset: Dataset, draft: Draft) -> None:
             key="budget",
             bind="query-params",
         )
-        experiment.start_button("Find good settings", "search", dataset, draft, work)
+        experiment.start_button("Find good settings", experiments, draft, work)
         st.caption("Changes one setting at a time, and keeps what helps on held-out facts.")
-    if (found := experiment.outcome("search", dataset, _trials)) is None:
+    if (result := experiment.outcome(experiments, _trials)) is None:
         return
-    if kept := found.trials["change"][found.trials["kept"]].map(_in_words).tolist()[1:]:
+    trials, best = result.table, result.settings
+    if best and (kept := trials["change"][trials["kept"]].map(_in_words).tolist()[1:]):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.success(f"These changes helped: {', '.join(kept)}.")
-            if st.button("Train with them", type="primary"):
-                keep(asdict(found.best) | {"threads": draft["threads"]})
-                session.start_training(found.best, name="Tuned")
+            is_busy = session.is_training()
+            key = f"train search {result.id}"
+            if st.button("Train with them", type="primary", disabled=is_busy, key=key):
+                session.start_training(best, name="Tuned")
+                keep(asdict(best) | {"threads": draft["threads"]})
                 widgets.open_tab("Results")
                 st.rerun()
+        if is_busy:
+            st.caption("Another training is going on. Wait for it, or cancel it.")
     else:
-        trials = widgets.count(len(found.trials), "trial")
-        st.info(f"In {trials}, nothing did clearly better than the starting settings.")
-    _trials(found.trials)
+        count = widgets.count(len(trials), "trial")
+        st.info(f"In {count}, nothing did clearly better than the starting settings.")
+    _trials(trials)
 
 
 def _trials(trials: pd.DataFrame) -> None:

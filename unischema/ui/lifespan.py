@@ -1,0 +1,31 @@
+"""What the server does when it starts and when it stops."""
+
+import threading
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import import_module
+
+import streamlit as st
+
+_FIRST_PAGE_SECONDS = 3
+"""What the first page does not need is imported after it, so as not to hold it up."""
+
+
+@asynccontextmanager
+async def lifespan(app: st.App) -> AsyncIterator[None]:
+    """Import the library while the browser opens, and stop the jobs when the server stops."""
+    threading.Thread(target=_warm_up, daemon=True).start()
+    try:
+        yield
+    finally:
+        import_module("unischema.workspace.jobs").JOBS.cancel_all()
+
+
+def _warm_up() -> None:
+    import_module("unischema.ui.widgets")
+    time.sleep(_FIRST_PAGE_SECONDS)
+    for name in ("facts.overview", "train.results", "latent.neighbours", "predictions.results"):
+        import_module(f"unischema.ui.{name}")
+    import_module("unischema.model.encoder").is_ready()  # the first search asks
+    import_module("unischema.training.train")
