@@ -11,7 +11,7 @@ from scipy.special import expit
 from unischema.errors import UnischemaError
 from unischema.lesson import direction
 from unischema.lesson.classroom import classroom
-from unischema.lesson.components import CASES, combination
+from unischema.lesson.components import CASES, combination, reason
 from unischema.lesson.decisions import beliefs
 from unischema.lesson.family import family_films
 from unischema.lesson.film import Lesson, record
@@ -164,10 +164,12 @@ def test_the_clues_of_the_three_cells_are_as_the_page_says():
     assert seen[ROOM.cell("Simon Schama", "X historian at Y", "Columbia")]
 
 
-def test_shares_add_up_and_the_sum_may_miss_what_a_component_finds(lesson):
-    together = combination(lesson, "NFE")
-    np.testing.assert_allclose(sum(together.shares.values()), together.film.scores[-1], atol=1e-5)
-    assert not all(together.film.finds(ROOM.cell(*case)) for case in CASES.values())
+def test_shares_add_up_and_the_sum_may_miss_what_a_component_finds():
+    sums = [combination(Lesson(seed), "NFE") for seed in SEEDS]
+    for one in sums:
+        np.testing.assert_allclose(sum(one.shares.values()), one.film.scores[-1], atol=1e-5)
+    finds_all = [all(one.film.finds(ROOM.cell(*case)) for case in CASES.values()) for one in sums]
+    assert sum(finds_all) < len(sums) / 2
 
 
 def one_way_cells():
@@ -252,3 +254,12 @@ def test_one_shared_pair_gives_n_the_missing_link(lesson):
     )
     assert combination(lesson, "N").film.scores[-1][feynman] == 0
     assert combination(linked, "N").film.scores[-1][feynman] > 0
+    assert combination(linked, "N").film.finds(feynman)
+
+
+def test_a_note_follows_the_edits_and_the_outcome():
+    obama, feynman = ROOM.cell("Barack Obama", "educated at", "Columbia"), ROOM.cell(*CASES["F"])
+    assert "F links them" in reason(ROOM, "F", "F")
+    assert "N has nothing to go on" in reason(ROOM, "F", "")
+    assert "`X graduated from Y`, which N links" in reason(ROOM.edited([obama]), "F", "NF")
+    assert "now a fact" in reason(ROOM.edited([feynman]), "F", "")

@@ -5,6 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from scipy.special import expit
 
 from unischema.errors import UnischemaError
 from unischema.lesson.classroom import classroom
@@ -13,6 +14,7 @@ from unischema.ui.learn.scenes import scene_for
 from unischema.ui.learn.steps import STEPS
 
 OVERFLOW = "node => node.scrollHeight - node.clientHeight"
+CENTRE = "node => { const b = node.getBBox(); return [b.x + b.width / 2, b.y + b.height / 2] }"
 ON_THE_MATRIX = [step for step in STEPS if step != "7"]
 
 
@@ -91,6 +93,31 @@ def test_a_lecture_in_the_browser(serve, visit):
     press("Reset")
     expect(cell("4.1")).not_to_have_class(re.compile("observed"))
     expect(page).to_have_url(re.compile(r"learn\?step=2$"))
+
+    # Exercise 2 can be worked from the printed numbers, and each label is by its own point.
+    go("4")
+    page.get_by_role("slider").press("End")
+    text = page.locator(".formula").inner_text().replace("−", "-")
+    a, high, low, moved = np.array(re.findall(r"= \((\S+), (\S+)\)", text)[:4], float)
+    assert moved == pytest.approx(
+        0.3 * (expit(a @ (low - high)) * (high - low) - 0.1 * a), abs=0.01
+    )
+    points, labels = (
+        np.array([page.locator(f"{shape}.{side}").evaluate(CENTRE) for side in ("true", "false")])
+        for shape in ("circle.pair", "text.symbol")
+    )
+    assert np.linalg.norm(points - labels, axis=1).max() < 30
+
+    # Solving exercise 3 changes its mark and its note.
+    go("2")
+    cell("14.6").click()
+    go("5")
+    feynman = page.get_by_role("row", name="Richard Feynman")
+    feynman.click()
+    expect(feynman.locator("td").first).to_have_text("✓")
+    expect(page.locator(".formula")).to_contain_text("which N links to")
+    press("Reset")
+    expect(feynman.locator("td").first).to_have_text("✗")
 
     # Every step fits a projector, and ends with its link.
     for step, about in STEPS.items():

@@ -1,9 +1,11 @@
 """N, F and E, alone and together, on three gaps that each need one of them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
+from unischema.lesson.classroom import Classroom, classroom
 from unischema.lesson.film import Film, Lesson, record
 
 CASES = {
@@ -12,6 +14,14 @@ CASES = {
     "E": ("Simon Schama", "X historian at Y", "Harvard"),
 }
 """For each component, a true empty cell that it finds and the other two miss."""
+_REASONS = {
+    "N": "Her row is mostly a professor's, so its vector all but ignores `X studied at Y`. "
+    "N has a weight for that pattern alone.",
+    "F": "`X graduated from Y` shares no pair with `educated at`. "
+    "F links them through `X studied at Y`.",
+    "E": "His row is the same as Toni Morrison's. Only E knows that he is a historian at Columbia.",
+}
+"""Why, on the matrix as it ships."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,3 +37,18 @@ def combination(lesson: Lesson, letters: str) -> Combination:
     film = record(room, learner, frames=2)
     shares = [room.scores([part]) for part in learner.parts()]
     return Combination(film, dict(zip(letters, shares, strict=True)))
+
+
+def reason(room: Classroom, case: str, found_by: Collection[str]) -> str:
+    """A note on one of `CASES` that is true of this matrix and of the components that find it."""
+    row, column = cell = room.cell(*CASES[case])
+    if room.observed[cell]:
+        return "This cell is now a fact, so there is nothing left to find."
+    if np.array_equal(room.observed, classroom().observed) and set(found_by) == {case}:
+        return _REASONS[case]
+    linked = room.observed[row] & room.observed[room.observed[:, column]].any(axis=0)
+    names, target = [f"`{room.relations[i]}`" for i in np.flatnonzero(linked)], CASES[case][1]
+    if not names:
+        return f"No fact of this row shares a pair with `{target}`, so N has nothing to go on."
+    others = f" and {len(names) - 1} more" if len(names) > 1 else ""
+    return f"This row has {names[0]}{others}, which N links to `{target}` through a shared pair."

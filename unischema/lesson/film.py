@@ -15,6 +15,8 @@ from unischema.training.optimizers.learner import Learner
 
 INFERRED = 0.5
 """An empty cell counts as inferred from this standing on."""
+_CLEAR_LEAD = 0.2
+"""On the same scale. Leads that come and go with the seed stay below it."""
 
 
 @dataclass(frozen=True)
@@ -87,11 +89,14 @@ class Film:
         return np.logaddexp(0, -gaps[:, observed[:, None] & ~observed[None]]).mean(axis=1)
 
     def finds(self, cell: Cell) -> bool:
-        """Whether the cell ends up inferred, and above every false cell of its column."""
-        column = cell[1]
+        """Whether the cell ends up clearly above every false cell of its column.
+
+        A narrow lead is often luck, so it counts only for a cell that is inferred.
+        """
+        column, standing = cell[1], self.standing[-1]
         false = ~self.room.true[:, column] & ~self.room.observed[:, column]
-        rivals = self.scores[-1][false, column]
-        return bool(self.inferred[-1][cell] and (self.scores[-1][cell] > rivals + 1e-6).all())
+        least = 1e-6 if self.inferred[-1][cell] else _CLEAR_LEAD
+        return bool((standing[cell] - standing[false, column] > least).all())
 
 
 def record(room: Classroom, learner: Learner, frames: int = 48) -> Film:

@@ -97,11 +97,16 @@ def _components(lesson: Lesson, letters: str) -> Scene:
     trained = {some: components.combination(lesson, some) for some in {*components.CASES, letters}}
     cells = [room.cell(*case) for case in components.CASES.values()]
     chosen = trained[letters]
+    reasons = [
+        components.reason(room, case, [x for x in components.CASES if trained[x].film.finds(cell)])
+        for case, cell in zip(components.CASES, cells, strict=True)
+    ]
     return _room(room) | {
         "scores": chosen.film.scores[-1],
         "standing": chosen.film.standing[-1],
         "shares": chosen.shares,
         "cases": cells,
+        "reasons": reasons,
         "finds": {some: list(map(one.film.finds, cells)) for some, one in trained.items()},
     }
 

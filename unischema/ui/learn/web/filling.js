@@ -103,11 +103,6 @@ export function likelihoodScene(view) {
 
 const TERMS = { N: "Σ w_{r,r′}", F: "a_{r} · v_{t}", E: "Σ d_{r,i} · e_{i}" };
 const COMPONENT_NAMES = { N: "N: neighbourhood", F: "F: latent features", E: "E: entities" };
-const CLUES = [
-  "Her row is mostly a professor's, which drowns `X studied at Y` in a vector. N hears its vote.",
-  "`X graduated from Y` never meets `educated at`. F links them through `X studied at Y`.",
-  "His row is the same as Toni Morrison's. Only E knows that he is a historian at Columbia.",
-];
 const TOGETHER = "On so few facts, a sum may miss what one of its components finds alone.";
 
 export function componentsScene(view) {
@@ -134,18 +129,21 @@ export function componentsScene(view) {
     button(model, () => view.set({ components: model }), model === trained.join(""), {
       class: model,
     });
-  const verdict = (found) => h("td.mark", { class: String(found) }, found ? "✓" : "✗");
+  const verdict = (found, [row, column]) =>
+    scene.observed[row][column]
+      ? h("td", {}, "•")
+      : h("td.mark", { class: String(found) }, found ? "✓" : "✗");
   const caseRow = (cell, index) =>
     h(
       "tr",
       { class: sameCell(selected, cell) ? "chosen" : "", onclick: () => view.select(cell) },
       h("th", {}, scene.pairs[cell[0]].join(", ")),
-      models.map((model) => verdict(scene.finds[model][index])),
+      models.map((model) => verdict(scene.finds[model][index], cell)),
     );
-  const clue =
+  const reason =
     trained.length > 1
       ? TOGETHER
-      : CLUES[scene.cases.findIndex((cell) => sameCell(cell, selected))];
+      : scene.reasons[scene.cases.findIndex((cell) => sameCell(cell, selected))];
   const terms = trained.map((letter) => number(scene.shares[letter][row][column]));
   const sum = terms.length > 1 ? `${terms.join(" + ").replaceAll("+ −", "− ")} = ` : "";
   return {
@@ -162,7 +160,7 @@ export function componentsScene(view) {
         h(
           "tr",
           {},
-          h("th.quiet", {}, "Finds it, above all false cells?"),
+          h("th.quiet", {}, "Clearly above all false cells?"),
           models.map((model) => h("td", {}, alone(model))),
         ),
         scene.cases.map(caseRow),
@@ -170,7 +168,7 @@ export function componentsScene(view) {
       note(cellName(scene, selected)),
       math(`θ = ${trained.map((letter) => TERMS[letter]).join(" + ")}`),
       math(`= ${sum}*${number(scene.scores[row][column])}*`),
-      clue && note(clue),
+      reason && note(reason),
     ],
   };
 }

@@ -24,6 +24,7 @@ import {
 const PLANE = { x: 510, y: 300, radius: 186 };
 const ZERO = [0, 0];
 const LABEL_HEIGHT = 15;
+const LABEL_DISTANCE = 19;
 
 // The function that places a vector, so that the origin and all of `vectors` fill the plane.
 function planeFor(vectors) {
@@ -159,6 +160,28 @@ export function vectorsScene(view) {
   };
 }
 
+// For each moving point, the side on which its label stays clearest of the rest of the picture.
+function labelOffsets(before, after, origin) {
+  const along = (from, to) => [0, 0.25, 0.5, 0.75, 1].map((share) => between([from, to], share));
+  const paths = before.map((from, i) => along(from, after[i]));
+  const shaft = [0.6, 0.8, 0.9].map((share) => between([origin, after[0]], share));
+  const taken = [...paths.flat(), ...shaft];
+  const sides = [0, 1, 2, 3, 4, 5, 6, 7].map((eighth) =>
+    [Math.cos, Math.sin].map((turn) => LABEL_DISTANCE * turn((eighth * Math.PI) / 4)),
+  );
+  return paths.map((path) => {
+    const ends = ([dx, dy]) => [path[0], path.at(-1)].map(([x, y]) => [x + dx, y + dy]);
+    const others = taken.filter((spot) => !path.includes(spot));
+    const distance = (spots, [x, y]) => Math.min(...spots.map(([u, v]) => Math.hypot(u - x, v - y)));
+    // Its own arrow must not run through the label, and other points should be further off.
+    const room = (side) =>
+      Math.min(...ends(side).map((at) => Math.min(distance(others, at), 2 * distance(path, at))));
+    const best = sides.reduce((a, b) => (room(b) > room(a) ? b : a));
+    taken.push(...ends(best));
+    return best;
+  });
+}
+
 export const PHASES = ["Draw a fact", "Sample a pair", "Score both", "The gradient", "Move"];
 
 export function stepScene(view) {
@@ -169,14 +192,18 @@ export function stepScene(view) {
   const kind = kindOf(scene, fact[1]);
   const shown = frame ? [0, 1, 2] : [0, 1];
   const classes = [kind, "true", "false"];
-  const words = [
-    `a: ${scene.relations[fact[1]]}`,
-    `v⁺: ${scene.pairs[fact[0]].join(", ")}`,
-    `v⁻: ${scene.pairs[sampled[0]].join(", ")}`,
-  ];
+  const symbols = ["a", "v⁺", "v⁻"];
+  const names = [scene.relations[fact[1]], ...[fact, sampled].map(([row]) => scene.pairs[row].join(", "))];
   const point = (i) =>
     h("circle.pair", { cx: place(now[i])[0], cy: place(now[i])[1], r: 7, class: classes[i] });
-  const name = (i) => ({ at: place(before[i]), words: words[i], classes: `${classes[i]} strong` });
+  const offsets = labelOffsets(before.map(place), after.map(place), place(ZERO));
+  const symbol = (i) => {
+    const [x, y] = place(now[i]).map((at, axis) => at + offsets[i][axis]);
+    return label(x, y, symbols[i], `middle halo strong symbol ${classes[i]}`);
+  };
+  const key = (i) =>
+    label(PLANE.x - 100, 46 + 20 * i, `${symbols[i]}: ${names[i]}`, `strong ${classes[i]}`);
+  const value = (i) => `${symbols[i]} = ${vector(before[i])}`;
   const look = (...cell) => ({
     ring: sameCell(fact, cell) ? "true" : frame && sameCell(sampled, cell) && "false",
   });
@@ -184,8 +211,8 @@ export function stepScene(view) {
   const gap = (when) =>
     `${number(scores[when][0])} − ${number(scores[when][1]).replace(/^−.*/, "($&)")} = *${number(scores[when][0] - scores[when][1])}*`;
   const lines = [
-    [note(`Fact t⁺: ${cellName(scene, fact)}`)],
-    [note(`Empty t⁻: ${scene.pairs[sampled[0]].join(", ")}`)],
+    [note(`Fact t⁺: ${cellName(scene, fact)}`), math(`${value(0)}, ${value(1)}`)],
+    [note(`Empty t⁻: ${names[2]}`), math(value(2))],
     [math(`θ⁺ − θ⁻ = ${gap(0)}`), math(`g = σ(θ⁻ − θ⁺) = *${number(scene.pull)}*`)],
     [
       math(`Δa = η(g(v⁺ − v⁻) − λa) = ${moved(0)}`),
@@ -209,7 +236,8 @@ export function stepScene(view) {
       arrow(place(ZERO), place(now[0]), `${kind} strong`),
       shown.slice(1).map(point),
       frame >= 3 && shown.map((i) => arrow(place(before[i]), place(after[i]), "gradient")),
-      spreadLabels(shown.map(name), [...before, ...after].map(place)),
+      shown.map(symbol),
+      shown.map(key),
     ],
     controls: [player(view, PHASES[frame]), button("Draw again", () => again({ cell: "" }))],
     formula: lines.map((some, phase) =>
