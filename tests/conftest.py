@@ -1,3 +1,5 @@
+import select
+import socket
 from functools import cache
 
 import pandas as pd
@@ -16,6 +18,56 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+NO_CONNECTIONS = """
+import os, sys
+
+def refuse(event, arguments):
+    if event in ("socket.connect", "socket.sendto"):
+        place = arguments[1]
+    elif event in ("socket.getaddrinfo", "socket.gethostbyname"):
+        place = arguments[:2]
+    else:
+        return
+    if isinstance(place, tuple) and place[0] not in ("127.0.0.1", "localhost", "::1"):
+        with open({log!r}, "a") as log:
+            print(place[0], file=log)
+        raise OSError("no network in this test")
+
+sys.addaudithook(refuse)
+for name in ("http_proxy", "https_proxy", "all_proxy"):
+    os.environ[name] = os.environ[name.upper()] = {proxy!r}
+os.environ["no_proxy"] = os.environ["NO_PROXY"] = ""
+os.environ.pop("CI", None)  # some libraries report home only outside CI
+"""
+
+
+class Network:
+    """Stands in for the network of a process that runs `prelude` first.
+
+    Native code is sent to a proxy that never answers. Python's own sockets are stopped before they
+    leave loopback.
+    """
+
+    def __init__(self, proxy, log):
+        self.proxy, self.log = proxy, log
+        self.address = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        self.prelude = NO_CONNECTIONS.format(log=str(log), proxy=self.address)
+
+    def attempts(self):
+        found = self.log.read_text().split() if self.log.exists() else []
+        while select.select([self.proxy], [], [], 0)[0]:
+            with self.proxy.accept()[0] as connection:
+                connection.settimeout(5)
+                found.append(connection.recv(200).decode("latin-1").partition("\r")[0])
+        return found
+
+
+@pytest.fixture
+def network(tmp_path_factory):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        yield Network(proxy, tmp_path_factory.mktemp("network") / "attempts")
 
 
 @pytest.fixture(scope="session")

@@ -33,7 +33,8 @@ from unischema.workspace.jobs import JOBS
 LAUNCH = """
 import sys
 from unischema.ui.launch import launch
-launch(int(sys.argv[1]), sys.argv[2], browser=False, shared=sys.argv[3] == "True")
+port, folder, shared, *hosts = sys.argv[1:]
+launch(int(port), folder, browser=False, shared=shared == "True", hosts=hosts)
 """
 WATCH_FOR_EXCEPTIONS = """
 new MutationObserver(() => {
@@ -67,8 +68,10 @@ def trained(tmp_path_factory):
 
 
 class Server:
-    def __init__(self, workspace, shared):
-        self.workspace, self.shared = workspace, shared
+    def __init__(self, workspace, shared, hosts=(), prelude="", launch=LAUNCH):
+        """`prelude` is Python that the server's process runs first."""
+        self.workspace, self.shared, self.hosts = workspace, shared, hosts
+        self.script = f"{prelude}\n{launch}"
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
@@ -76,8 +79,8 @@ class Server:
 
     def start(self):
         folder = self.workspace.folder
-        command = [sys.executable, "-c", LAUNCH, str(self.port), str(folder), str(self.shared)]
-        self.process = subprocess.Popen(command, cwd=folder)
+        command = [sys.executable, "-c", self.script, str(self.port), str(folder), str(self.shared)]
+        self.process = subprocess.Popen([*command, *self.hosts], cwd=folder)
         deadline = time.monotonic() + 90
         while self.process.poll() is None and time.monotonic() < deadline:
             try:
@@ -102,8 +105,9 @@ def serve(tmp_path_factory, chromium):
     """`serve(workspace=None, shared=False)`: a server with `url`, `workspace` and `restart()`."""
     servers = []
 
-    def start(workspace=None, *, shared=False):
-        servers.append(Server(workspace or Workspace(tmp_path_factory.mktemp("served")), shared))
+    def start(workspace=None, *, shared=False, **options):
+        workspace = workspace or Workspace(tmp_path_factory.mktemp("served"))
+        servers.append(Server(workspace, shared, **options))
         return servers[-1]
 
     yield start

@@ -9,6 +9,7 @@ import webbrowser
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import click
 from streamlit.web import cli
@@ -37,6 +38,7 @@ def launch(
     `hosts` are the names under which others reach it. With any of them, or an `address` other than
     loopback, it is shared: each visitor gets a private workspace.
     """
+    hosts = [_host_name(host) for host in hosts]
     os.environ[FOLDER_VARIABLE] = str(Workspace(workspace).folder)
     if shared:
         os.environ[SHARED_VARIABLE] = "1"
@@ -54,6 +56,16 @@ def launch(
         options.append(f"--server.maxUploadSize={UPLOAD_MEGABYTES}")
     with suppress(click.Abort):  # Ctrl+C
         cli.main(["run", str(bundled("app.py")), *options], "streamlit", standalone_mode=False)
+
+
+def _host_name(given: str) -> str:
+    """The name alone, from `name`, `name:port` or a whole address as a browser shows it."""
+    if given.count(":") > 1 and "[" not in given and "/" not in given:  # a bare IPv6 address
+        return given
+    with suppress(ValueError):
+        if name := urlsplit(given if "//" in given else f"//{given}").hostname:
+            return name
+    raise UnischemaError(f"{given!r} is not a host name. Give one such as teach.example.edu.")
 
 
 def _free_port(address: str, wanted: int | None) -> int:

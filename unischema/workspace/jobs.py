@@ -127,6 +127,11 @@ class Jobs:
             if job := self._jobs.pop((owner, key), None):
                 job.cancel()
 
+    def forget_all(self, owner: Hashable) -> None:
+        with self._lock:
+            for place in [place for place in self._jobs if place[0] == owner]:
+                self._jobs.pop(place).cancel()
+
     def active(self, owner: Hashable) -> list[Job]:
         with self._lock:
             return [job for place, job in self._jobs.items() if place[0] == owner and job.active]

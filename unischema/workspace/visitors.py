@@ -5,16 +5,20 @@ import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 from unischema.errors import UnischemaError
 from unischema.facts.reading.limits import limit_unpacking
 from unischema.workspace.files import bytes_in
+from unischema.workspace.jobs import JOBS
+from unischema.workspace.memo import MEMOS
 from unischema.workspace.store import Workspace
 
 BYTES_EACH, BYTES_IN_ALL = 1_000_000_000, 30_000_000_000
 RECORD_BYTES = 50_000_000
 MOST_VISITORS = 2_000
 DAYS_KEPT = 30
+EXPIRY_CHECK_SECONDS = 3600
 UPLOAD_MEGABYTES, UNPACKED_BYTES = 100, BYTES_EACH
 JOB_SECONDS, JOBS_EACH = 600, 3
 
@@ -25,7 +29,11 @@ def visitor_workspace(root: Path, token: str) -> Workspace:
     visitors = root.expanduser() / "visitors"
     folder = visitors / hashlib.sha256(token.encode()).hexdigest()[:32]
     if not folder.exists():
-        _make_room(visitors)
+        remove_expired(root)
+        if len(list(visitors.glob("*"))) >= MOST_VISITORS:
+            raise UnischemaError(
+                f"This server already keeps {MOST_VISITORS:,} visitors' workspaces. Tell its host."
+            )
 
     def check_room() -> None:
         if bytes_in(folder) > BYTES_EACH:
@@ -42,14 +50,21 @@ def visitor_workspace(root: Path, token: str) -> Workspace:
     return workspace
 
 
-def _make_room(visitors: Path) -> None:
-    """Remove those who stayed away: after `DAYS_KEPT`, or after a day if they stored nothing."""
-    for folder in visitors.glob("*"):
+def keep_removing_expired(root: Path) -> NoReturn:
+    """For a thread of a shared server, on which nobody new may arrive for months."""
+    while True:
+        remove_expired(root)
+        time.sleep(EXPIRY_CHECK_SECONDS)
+
+
+def remove_expired(root: Path) -> None:
+    """Delete the workspaces unvisited for `DAYS_KEPT`, or for a day if they hold nothing."""
+    for folder in (root.expanduser() / "visitors").glob("*"):
         with suppress(OSError):
             days = DAYS_KEPT if any(folder.glob("files/*")) else 1
             if time.time() - folder.stat().st_mtime > days * 24 * 3600:
+                # The same cookie may return, and its new data sets reuse the old ids.
+                JOBS.forget_all(folder)
+                for memo in MEMOS:
+                    memo.forget_all(folder)
                 shutil.rmtree(folder)
-    if len(list(visitors.glob("*"))) >= MOST_VISITORS:
-        raise UnischemaError(
-            f"This server already keeps {MOST_VISITORS:,} visitors' workspaces. Tell its host."
-        )
