@@ -13,6 +13,10 @@ from .analysis.suggestions import suggest as suggest
 from .analysis.suspects import suspects as suspects
 from .analysis.topics import topics as topics
 from .analysis.vectors import vectors as vectors
+from .charts.latent_map import plot_map as plot_map
+from .charts.precision_curves import plot_precision_recall as plot_precision_recall
+from .charts.training_curves import plot_training as plot_training
+from .charts.waterfall import plot_explanation as plot_explanation
 from .errors import UnischemaError as UnischemaError
 from .errors import UnischemaWarning as UnischemaWarning
 from .facts.extraction import extract as extract

@@ -1,8 +1,6 @@
 """Users' text, shown as it is. `st.text`, table cells and select boxes need none of this."""
 
-import html
 import re
-from collections.abc import Iterable
 
 _PLAIN = re.compile(r"""(?i)(?!.*www\.)[("']*[^\W_]+(?:[-',][^\W_]+|\.\d+)*%?[)"']*[.,;:?]?""")
 _LIST_ITEM = re.compile(r"\d+[.)]")
@@ -31,18 +29,3 @@ def sentence(text: str) -> str:
     if words and _LIST_ITEM.fullmatch(words[0]):
         words[0] = markdown(words[0])
     return " ".join(words)
-
-
-def plotly(text: object, most: int | None = None) -> str:
-    """For a chart's labels and hover text, cut to `most` characters if that is given."""
-    # Plotly reads tags, `%{...}` in templates and `$...$`, and decodes entities after them.
-    escaped = html.escape(shortened(str(text), most), quote=False)
-    return escaped.replace("$", "&#36;").replace("%{", "&#37;{")
-
-
-def plotly_all(texts: Iterable[object], most: int | None = None) -> list[str]:
-    return [plotly(text, most) for text in texts]
-
-
-def shortened(text: str, most: int | None) -> str:
-    return text if most is None or len(text) <= most else text[: most - 1] + "…"

@@ -6,15 +6,15 @@ import pandas as pd
 import streamlit as st
 
 from unischema.analysis.review.verdicts import UNJUDGED, verdicts_of
-from unischema.ui import theme
+from unischema.charts import style
 from unischema.ui.review import store
 
 
 def column() -> Any:
     """How a column `verdict` shows, whose cells are lists."""
-    colours = list(theme.LABELS.values())
+    colours = list(style.LABELS.values())
     return st.column_config.MultiselectColumn(
-        "Verdict", width=80, options=list(theme.LABELS), color=colours
+        "Verdict", width=80, options=list(style.LABELS), color=colours
     )
 
 

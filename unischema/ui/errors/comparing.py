@@ -6,11 +6,12 @@ import streamlit as st
 from unischema.analysis.review import comparison
 from unischema.analysis.review.grading import Graded
 from unischema.analysis.review.verdicts import FALSE, TRUE
+from unischema.charts import style
+from unischema.charts.precision_curves import precision_curves
 from unischema.ui import literal, session, theme, widgets
 from unischema.ui.choosing import choice
 from unischema.ui.errors.cases import Case, report_button
 from unischema.ui.errors.choosing import put
-from unischema.ui.errors.curves import eleven_point
 from unischema.ui.judge import runs
 from unischema.ui.judge.tables import fact_table
 
@@ -66,7 +67,7 @@ def _table(case: Case, graded: dict[str, Graded]) -> None:
             put("relation", table["relation"][row] if row > 1 else None)
             st.session_state["view"] = _MOVED
 
-    best = f"background-color: {theme.translucent(theme.TRUE, 0.22)}; font-weight: bold"
+    best = f"background-color: {style.translucent(style.TRUE, 0.22)}; font-weight: bold"
     styled = table.assign(relation=table["relation"].map(case.label)).style
     st.dataframe(
         styled.highlight_max(pd.Index(names), axis="columns", props=best),
@@ -83,7 +84,7 @@ def _table(case: Case, graded: dict[str, Graded]) -> None:
 def _tests(case: Case, graded: dict[str, Graded]) -> None:
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        theme.show(eleven_point(graded), key="compared-curves", height=340)
+        theme.show(precision_curves(graded), key="compared-curves", height=340)
     spread, gaps = comparison.intervals(graded), comparison.differences(graded)
     means = spread.assign(text=_with_interval(spread, "value"))
     means = means.pivot(index="run", columns="measure", values="text").loc[list(graded)]

@@ -8,7 +8,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from unischema.analysis.review import mistakes
-from unischema.ui import literal, theme
+from unischema.charts import style
+from unischema.charts.escaping import all_escaped, escaped
 from unischema.ui.errors import examples
 from unischema.ui.errors.cases import Case
 from unischema.ui.errors.choosing import clickable_chart, select
@@ -72,17 +73,17 @@ def _matrix(cells: pd.DataFrame) -> go.Figure:
         marker={
             "symbol": "square",
             "size": 23,
-            "color": [theme.translucent(theme.FALSE, round(0.15 + 0.6 * s, 2)) for s in strength],
+            "color": [style.translucent(style.FALSE, round(0.15 + 0.6 * s, 2)) for s in strength],
         },
         hovertext=[
-            f"Predicted: {literal.plotly(a, 60)}<br>Known: {literal.plotly(b, 60)}"
+            f"Predicted: {escaped(a, 60)}<br>Known: {escaped(b, 60)}"
             for a, b in zip(cells["predicted"], cells["known"], strict=True)
         ],
         hoverinfo="text",
     )
 
     def axis(title: str, names: Collection[str]) -> dict:
-        ticks = {"tickvals": list(range(len(names))), "ticktext": literal.plotly_all(names, 24)}
+        ticks = {"tickvals": list(range(len(names))), "ticktext": all_escaped(names, 24)}
         return {"title": title, "zeroline": False, "showgrid": True, **ticks}
 
     layout = {

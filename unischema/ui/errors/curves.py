@@ -1,14 +1,13 @@
 """Precision against recall, and probability against truth."""
 
-from collections.abc import Mapping
-
 import plotly.graph_objects as go
 import streamlit as st
 
 from unischema.analysis.review import curves
-from unischema.analysis.review.grading import Graded
+from unischema.charts import style
+from unischema.charts.precision_curves import precision_curves, unit_square
 from unischema.model import diagnostics
-from unischema.ui import literal, theme
+from unischema.ui import literal
 from unischema.ui.errors import examples
 from unischema.ui.errors.cases import Case
 from unischema.ui.errors.choosing import clickable_chart, select
@@ -20,12 +19,7 @@ _TENTHS = {str(i + 1): f"{i / 10:.1f} to {(i + 1) / 10:.1f}" for i in range(curv
 def show_precision(case: Case) -> None:
     left, right = examples.columns()
     with left:
-        figure = eleven_point({"11 points": case.graded}).update_layout(showlegend=False)
-        if case.relation:
-            fine = curves.precision_recall(case.graded, 201)
-            line = {"color": theme.SERIES[0], "shape": "vh"}
-            figure.update_traces(mode="markers")
-            figure.add_scatter(x=fine["recall"], y=fine["precision"], line=line, hoverinfo="skip")
+        figure = precision_curves({"Run": case.graded}, in_full=bool(case.relation))
         clickable_chart(figure, "recall", ["0", *_TENTHS], _HEIGHT, grow=True)
         step = select("recall", {k: f"Recall {v}" for k, v in _TENTHS.items()}, "Any recall")
         st.caption(
@@ -41,21 +35,6 @@ def show_precision(case: Case) -> None:
         )
 
 
-def eleven_point(graded: Mapping[str, Graded]) -> go.Figure:
-    figure = go.Figure(layout=_square("Recall", "Precision"))
-    for i, (name, run) in enumerate(graded.items()):
-        curve = curves.precision_recall(run)
-        figure.add_scatter(
-            x=curve["recall"],
-            y=curve["precision"],
-            name=literal.plotly(name, 24),
-            mode="lines+markers",
-            marker={"size": 9, "color": theme.SERIES[i % len(theme.SERIES)]},
-            hovertemplate="Precision %{y:.2f} at recall %{x:.1f}",
-        )
-    return figure
-
-
 def show_reliability(case: Case) -> None:
     table = case.cached("reliability", lambda: curves.reliability(case.graded))
     if table.empty:
@@ -66,15 +45,15 @@ def show_reliability(case: Case) -> None:
     left, right = examples.columns()
     bins = (table["bin"] + 1).astype("str").tolist()
     with left:
-        figure = go.Figure(layout=_square("Probability", "Share of the answers"))
+        figure = go.Figure(layout=unit_square("Probability", "Share of the answers"))
         for verdict in ("true", "unjudged", "false"):
             figure.add_bar(
                 x=(table["bin"] + 0.5) / curves.BINS,
                 y=table[verdict] / table["answers"],
                 width=0.085,
                 name=verdict,
-                marker_color=theme.translucent(
-                    theme.LABELS[verdict], 1 if verdict == "true" else 0.45
+                marker_color=style.translucent(
+                    style.LABELS[verdict], 1 if verdict == "true" else 0.45
                 ),
                 customdata=table[[verdict, "answers"]],
                 hovertemplate="%{customdata[0]:,} of %{customdata[1]:,}",
@@ -96,10 +75,3 @@ def show_reliability(case: Case) -> None:
         if chosen:
             answers = answers[curves.probability_bins(case.graded) == int(chosen) - 1]
         examples.show(case, answers)
-
-
-def _square(across: str, up: str) -> dict:
-    return {
-        "xaxis": {"title": across, "range": [-0.03, 1.03], "dtick": 0.2},
-        "yaxis": {"title": up, "range": [-0.03, 1.04], "dtick": 0.2},
-    }

@@ -4,7 +4,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from unischema.ui import literal, theme
+from unischema.charts import style
+from unischema.charts.escaping import all_escaped, escaped
+from unischema.ui import theme
 from unischema.ui.errors import examples
 from unischema.ui.errors.cases import Case
 from unischema.ui.errors.choosing import clickable_chart
@@ -20,9 +22,9 @@ def show(case: Case) -> None:
         some, facts = table.head(_MOST_BARS), case.model.facts
         patterns = some["relation"].isin(facts.relations[~facts.is_kb])
         figure = ap_bars([case.label(name) for name in some["relation"]], some)
-        figure.data[0].marker.color = [theme.TEXT if p else theme.KB for p in patterns]
+        figure.data[0].marker.color = [style.TEXT if p else style.KB for p in patterns]
         if has_chance := "chance" in some and some["chance"].notna().any():
-            tick = {"symbol": "line-ns", "size": 14, "line": {"color": theme.FALSE, "width": 2}}
+            tick = {"symbol": "line-ns", "size": 14, "line": {"color": style.FALSE, "width": 2}}
             figure.add_scatter(x=some["chance"], mode="markers", marker=tick, hoverinfo="skip")
         height = max(_BAR * len(some), 120) + 20
         with theme.tall(_HEIGHT, "relations") if height > _HEIGHT else st.container():
@@ -39,15 +41,15 @@ def ap_bars(names: list[str], table: pd.DataFrame) -> go.Figure:
     places, ap = list(range(len(names))), table["ap"].fillna(0).to_numpy()
     common = {"y": places, "orientation": "h", "hoverinfo": "text"}
     hover = [
-        f"{literal.plotly(name, 80)}<br>AP {value:.3f} on {true:,} true facts"
+        f"{escaped(name, 80)}<br>AP {value:.3f} on {true:,} true facts"
         for name, value, true in zip(names, ap, table["true"], strict=True)
     ]
-    bars = go.Bar(x=ap, hovertext=hover, marker_color=theme.ACCENT, **common)
+    bars = go.Bar(x=ap, hovertext=hover, marker_color=style.ACCENT, **common)
     # The rest of the row is a bar too, so that an AP of zero can be clicked.
     rest = go.Bar(
         x=1 - ap,
         hovertext=hover,
-        marker_color=theme.FAINT,
+        marker_color=style.FAINT,
         text=[
             f"{value:.2f}  ({true:,})" if true else "no facts"
             for value, true in zip(ap, table["true"], strict=True)
@@ -66,7 +68,7 @@ def ap_bars(names: list[str], table: pd.DataFrame) -> go.Figure:
         "xaxis": {"range": [0, 1], "visible": False},
         "yaxis": {
             "tickvals": places,
-            "ticktext": literal.plotly_all(names, 26),
+            "ticktext": all_escaped(names, 26),
             "range": [len(names) - 0.5, -0.5],
             "showgrid": False,
             "zeroline": False,

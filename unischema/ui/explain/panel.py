@@ -10,10 +10,10 @@ from scipy.special import expit
 from unischema.analysis.catalogue import label_of, pair_labels
 from unischema.analysis.estimates import percent
 from unischema.analysis.explanation import Explanation, explain
+from unischema.charts.waterfall import component_title, plot_explanation
 from unischema.model.model import Model
-from unischema.ui import literal, marks, session
+from unischema.ui import literal, marks, session, theme
 from unischema.ui.explain.text import draw_sentences
-from unischema.ui.explain.waterfall import waterfall
 from unischema.ui.widgets import guard
 
 _SHOWN, _FOLDED = 6, 40
@@ -41,7 +41,7 @@ def show_explanation(
         without = [name for name, box in boxes.items() if not st.session_state.get(box, True)]
         why = asked(without=without) if without else whole
         _score(why, whole if without else None)
-        st.html(waterfall(why.terms))
+        theme.show(plot_explanation(why), key=f"waterfall {key}")
         _observed(whole, boxes, key)
         if without and why.approximate:
             st.caption("An approximation: the pair's own vector was trained with these facts.")
@@ -120,10 +120,10 @@ def _terms(why: Explanation, key: str) -> None:
     fold = st.expander("Every term of the score", key=f"terms-{key}", on_change="rerun")
     if fold.open:
         fold.dataframe(
-            why.terms,
+            why.terms.assign(component=why.terms["component"].map(component_title)),
             hide_index=True,
             column_config={
-                "component": st.column_config.TextColumn("", width=40),
+                "component": "Component",
                 "reason": "Reason",
                 "contribution": st.column_config.NumberColumn("Adds", format="%+.3f"),
             },

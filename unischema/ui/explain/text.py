@@ -7,12 +7,12 @@ import pandas as pd
 import streamlit as st
 
 from unischema.analysis.evidence import sentences_of
+from unischema.charts import style
 from unischema.facts.labels import label
 from unischema.facts.table import Facts
-from unischema.ui import theme
 
 _SHOWN, _FOLDED = 3, 40
-_COLOURS = {"subject": theme.ACCENT, "object": theme.TRUE}
+_COLOURS = {"subject": style.ACCENT, "object": style.TRUE}
 
 
 def show_fact(fact: Sequence[str]) -> None:
@@ -23,8 +23,8 @@ def show_fact(fact: Sequence[str]) -> None:
         f'<span title="{escape(relation)}">{escape(label(relation))}</span>',
         *(_mark(name, "object") for name in others if name),
     ]
-    style = "font-size: 1.1rem; font-weight: 600; line-height: 1.7; overflow-wrap: anywhere"
-    st.html(f'<div style="{style}">{" &nbsp;".join(names)}</div>')
+    css = "font-size: 1.1rem; font-weight: 600; line-height: 1.7; overflow-wrap: anywhere"
+    st.html(f'<div style="{css}">{" &nbsp;".join(names)}</div>')
 
 
 def show_sentences(facts: Facts, fact: Sequence[str]) -> None:
@@ -65,11 +65,11 @@ def highlighted(row: pd.Series, fact: Sequence[str]) -> str:
 
 def _quoted(row: pd.Series, fact: Sequence[str]) -> str:
     source = f' <small style="opacity: 0.65">{escape(row["document"])}</small>'
-    style = f"border-left: 3px solid {theme.FAINT}; padding-left: 0.6em; margin: 0 0 0.6em"
-    return f'<p style="{style}; overflow-wrap: anywhere">{highlighted(row, fact)}{source}</p>'
+    css = f"border-left: 3px solid {style.FAINT}; padding-left: 0.6em; margin: 0 0 0.6em"
+    return f'<p style="{css}; overflow-wrap: anywhere">{highlighted(row, fact)}{source}</p>'
 
 
 def _mark(text: str, slot: str) -> str:
-    shade = theme.translucent(_COLOURS[slot], 0.28)
-    style = f"background: {shade}; color: inherit; border-radius: 0.25em; padding: 0.05em 0.25em"
-    return f'<mark style="{style}">{escape(text)}</mark>'
+    shade = style.translucent(_COLOURS[slot], 0.28)
+    css = f"background: {shade}; color: inherit; border-radius: 0.25em; padding: 0.05em 0.25em"
+    return f'<mark style="{css}">{escape(text)}</mark>'

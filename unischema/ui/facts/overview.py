@@ -6,10 +6,12 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from unischema.analysis.catalogue import pair_labels, relation_labels
+from unischema.charts import style
+from unischema.charts.escaping import all_escaped, escaped
 from unischema.facts import summary
 from unischema.facts.table import Facts
 from unischema.model import diagnostics
-from unischema.ui import literal, session, theme
+from unischema.ui import session, theme
 from unischema.ui.facts import cleaning
 from unischema.ui.widgets import count
 
@@ -58,9 +60,9 @@ def _overlap(facts: Facts, counts: summary.Counts) -> None:
     pairs = session.cached("pair overlap", lambda: summary.pair_overlap(facts))
     st.markdown("**Pairs in text and in the KB**")
     parts = [
-        ("Text only", pairs.text_only, theme.TEXT),
-        ("Both", pairs.both, theme.ACCENT),
-        ("KB only", pairs.kb_only, theme.KB),
+        ("Text only", pairs.text_only, style.TEXT),
+        ("Both", pairs.both, style.ACCENT),
+        ("KB only", pairs.kb_only, style.KB),
     ]
     bars = [
         go.Bar(x=[n], name=f"{title} {n:,}", orientation="h", marker_color=colour, hoverinfo="name")
@@ -83,15 +85,15 @@ def _matrix(facts: Facts, corner: pd.DataFrame) -> go.Figure:
     cells = corner.to_numpy() * (1 + facts.is_kb[ids])
     states = ("unknown", "observed in text", "observed in the KB")
     exact = [
-        "" if name == label else f"<br>{literal.plotly(name, 90)}"
+        "" if name == label else f"<br>{escaped(name, 90)}"
         for name, label in zip(corner.columns, labels, strict=True)
     ]
     hover = [
         [
-            f"{pair}<br><b>{literal.plotly(label, 90)}</b>: {states[cell]}{name}"
+            f"{pair}<br><b>{escaped(label, 90)}</b>: {states[cell]}{name}"
             for label, cell, name in zip(labels, row, exact, strict=True)
         ]
-        for pair, row in zip(literal.plotly_all(pairs, 90), cells, strict=True)
+        for pair, row in zip(all_escaped(pairs, 90), cells, strict=True)
     ]
     heatmap = go.Heatmap(
         z=cells,
@@ -99,7 +101,7 @@ def _matrix(facts: Facts, corner: pd.DataFrame) -> go.Figure:
         hoverinfo="text",
         zmin=0,
         zmax=2,
-        colorscale=[theme.FAINT, theme.TEXT, theme.KB],
+        colorscale=[style.FAINT, style.TEXT, style.KB],
         showscale=False,
         xgap=2,
         ygap=2,
@@ -120,8 +122,8 @@ def _relations(table: pd.DataFrame) -> go.Figure:
     bars = go.Bar(
         x=table["facts"],
         orientation="h",
-        marker_color=table["kind"].map(theme.KINDS),
-        hovertext=literal.plotly_all(table["relation"], 90),
+        marker_color=table["kind"].map(style.KINDS),
+        hovertext=all_escaped(table["relation"], 90),
         hoverinfo="text",
         texttemplate="%{x:,}",
         textposition="auto",
@@ -137,7 +139,7 @@ def _pair_sizes(sizes: pd.DataFrame) -> go.Figure:
     bars = go.Bar(
         x=names,
         y=pairs,
-        marker_color=theme.NEUTRAL,
+        marker_color=style.NEUTRAL,
         hovertemplate="Facts: %{x}<br>Pairs: %{y:,}<extra></extra>",
     )
     axes = {"xaxis": {"type": "category", "title": "facts"}, "yaxis": {"title": "pairs"}}
@@ -148,7 +150,7 @@ def _ticks(names: pd.Index | pd.Series, most: int) -> dict[str, object]:
     """Names at numbered places, since two that are cut alike would share one category."""
     return {
         "tickvals": np.arange(len(names)),
-        "ticktext": literal.plotly_all(names, most),
+        "ticktext": all_escaped(names, most),
         "showgrid": False,
         "zeroline": False,
         "automargin": True,

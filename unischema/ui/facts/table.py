@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from unischema.analysis.catalogue import relation_labels
+from unischema.charts import style
 from unischema.facts import summary
 from unischema.facts.table import KB, TEXT, Facts
 from unischema.ui import marks, session, theme, widgets
@@ -52,7 +53,7 @@ def readable(facts: Facts, rows: pd.DataFrame) -> pd.DataFrame:
     """A table with relations as their labels, and with the exact names last where they differ."""
     exact = pd.Index(rows["relation"])
     labels = relation_labels(facts)[facts.find_relations(exact)]
-    shown = rows.assign(relation=labels, kind=rows["kind"].map(theme.KIND_NAMES))
+    shown = rows.assign(relation=labels, kind=rows["kind"].map(style.KIND_NAMES))
     return shown if labels.equals(exact) else shown.assign(**{"exact name": exact})
 
 

@@ -8,9 +8,11 @@ import streamlit as st
 from unischema.analysis.catalogue import label_of, pair_labels
 from unischema.analysis.implications import examples, implications
 from unischema.analysis.lookup import relation_id
+from unischema.charts import style
+from unischema.charts.escaping import shortened
 from unischema.facts.table import Facts
 from unischema.model.model import Model
-from unischema.ui import literal, marks, session, theme, widgets
+from unischema.ui import literal, marks, session, widgets
 from unischema.ui.choosing import clickable, share_column
 
 TOP, ARROWS = 20, 10
@@ -45,7 +47,7 @@ def show(model: Model) -> None:
                     "Strength",
                     "The share of the first relation's pairs for which the second is observed, or "
                     "near the top of its predictions.",
-                    theme.ACCENT,
+                    style.ACCENT,
                 ),
                 "reverse_strength": st.column_config.NumberColumn(
                     "Reverse", help="The strength the other way.", format="%.2f", width=62
@@ -89,16 +91,16 @@ def _graph(
         "digraph { rankdir=LR; bgcolor=transparent; nodesep=0.08; ranksep=0.1;",
         'node [shape=box, style="rounded,filled", fontname="sans-serif", fontsize=12, height=0.3,',
         'margin="0.08,0.04", fillcolor="#F4F5F7", fontcolor="#31333F"];',
-        f'edge [fontname="sans-serif", fontsize=10, arrowsize=0.6, fontcolor="{theme.NEUTRAL}"];',
+        f'edge [fontname="sans-serif", fontsize=10, arrowsize=0.6, fontcolor="{style.NEUTRAL}"];',
     ]
     for name, node in nodes.items():
-        colour = theme.KB if facts.is_kb[relation_id(facts, name)] else theme.TEXT
+        colour = style.KB if facts.is_kb[relation_id(facts, name)] else style.TEXT
         lines.append(
             f'{node} [label="{dot_text(names[name])}", tooltip=" ", color="{colour}", '
             f"penwidth={4 if name == relation else 1.5}];"
         )
     for at, row in rows.iterrows():
-        colour = theme.ACCENT if at == chosen else theme.NEUTRAL
+        colour = style.ACCENT if at == chosen else style.NEUTRAL
         lines.append(
             f'{nodes[row.premise]} -> {nodes[row.conclusion]} [label="{row.strength:.2f}", '
             f'color="{colour}", penwidth={0.4 + 1.6 * row.strength:.2f}];'
@@ -108,6 +110,6 @@ def _graph(
 
 def dot_text(text: str) -> str:
     """A name in short lines, with nothing that DOT would read as an escape or an entity."""
-    lines = textwrap.wrap(literal.shortened(text, 48), 18)
+    lines = textwrap.wrap(shortened(text, 48), 18)
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
     return "\\n".join(line.translate(escapes) for line in lines)

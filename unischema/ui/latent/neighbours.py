@@ -8,14 +8,14 @@ import pandas as pd
 import streamlit as st
 
 from unischema.analysis import maps
-from unischema.analysis.neighbours import nearest
+from unischema.analysis.neighbours import nearest, showcase
 from unischema.analysis.spaces import Space, What, space_of
+from unischema.charts import style
+from unischema.charts.latent_map import NEIGHBOURS, map_figure
 from unischema.model.model import Model
 from unischema.ui import session, theme, widgets
 from unischema.ui.choosing import choice, clickable, share_column
-from unischema.ui.latent import scatter
 
-TOP = 25
 _MAP_HEIGHT = 420
 _PICKERS = {
     "relation": widgets.pick_relation,
@@ -32,7 +32,7 @@ def show(model: Model) -> None:
     with st.spinner("Reading the vectors"):
         space = space_of(model, what)
     with right:
-        item = _PICKERS[what](model.facts, key=what, default=int(space.order[0])) or 0
+        item = _PICKERS[what](model.facts, key=what, default=showcase(space)) or 0
 
     def choose(chosen: int) -> None:
         widgets.set_picked(what, *space.names(np.array([chosen])).iloc[0])
@@ -42,7 +42,7 @@ def show(model: Model) -> None:
         place = st.container()
         least = _options(model, space)
         with place, st.spinner("Finding neighbours"):
-            ids, similarity = nearest(space, item, TOP, least)
+            ids, similarity = nearest(space, item, NEIGHBOURS, least)
             _table(space, ids, similarity, choose)
     with right:
         _map(space, item, ids, least, choose)
@@ -65,7 +65,7 @@ def _table(
         in_view=13,
         column_config={
             "name": st.column_config.TextColumn(f"Nearest {_PLURALS[space.what]}", width=170),
-            "similarity": share_column("Similarity", "The cosine of their vectors.", theme.ACCENT),
+            "similarity": share_column("Similarity", "The cosine of their vectors.", style.ACCENT),
             "support": st.column_config.NumberColumn("Facts", format="%,d", width=60),
             "kind": "Kind",
             "exact": "Exact name",
@@ -111,8 +111,7 @@ def _map(
         about = f"t-SNE of {_sample(space, maps.MOST_POINTS)}"
     if drawn is None:
         drawn, about = maps.pca_map(space), f"PCA of {_sample(space, maps.MOST_POINTS)}"
-    marked = np.r_[item, near]
-    figure = scatter.figure(space, drawn.including(space, marked), marked, colour == "by relation")
+    figure = map_figure(space, drawn, np.r_[item, near], by_relation=colour == "by relation")
     key = f"_map {space.what} {method} {item}"
 
     def on_click() -> None:

@@ -5,8 +5,9 @@ import streamlit as st
 
 from unischema.analysis.catalogue import label_of, pair_labels
 from unischema.analysis.topics import topics
+from unischema.charts import style
 from unischema.model.model import Model
-from unischema.ui import session, theme
+from unischema.ui import session
 from unischema.ui.choosing import clickable, share_column
 
 
@@ -45,7 +46,7 @@ def show(model: Model) -> None:
     right.dataframe(
         pd.DataFrame({"Top relations": labelled(relations), "weight": relations["weight"]}),
         hide_index=True,
-        column_config={"weight": share_column("Share", colour=theme.ACCENT)},
+        column_config={"weight": share_column("Share", colour=style.ACCENT)},
     )
     right.dataframe(
         pd.DataFrame({"Top pairs": pair_labels(pairs), "weight": pairs["weight"]}),

@@ -7,28 +7,29 @@ from pathlib import Path
 
 import streamlit as st
 
-from unischema.ui import theme
+from unischema.charts import style
+from unischema.model.registry import COMPONENTS
 from unischema.ui.learn.address import OPTIONS, Address, read_address
 from unischema.ui.learn.steps import STEPS
 
 _WEB = Path(__file__).with_name("web")
 _KEY, _ANSWERED = "lesson", "_lesson_answered"
 _COLOURS = {
-    "kb": theme.KB,
-    "text": theme.TEXT,
-    "true": theme.TRUE,
-    "false": theme.FALSE,
-    "inferred": theme.ACCENT,
-    "neutral": theme.NEUTRAL,
-    "faint": theme.FAINT,
-} | {letter: theme.component(letter) for letter in "NFE"}
+    "kb": style.KB,
+    "text": style.TEXT,
+    "true": style.TRUE,
+    "false": style.FALSE,
+    "inferred": style.ACCENT,
+    "neutral": style.NEUTRAL,
+    "faint": style.FAINT,
+} | {letter: COMPONENTS[letter].colour for letter in "NFE"}
 
 
 def show(address: Address, scene: str | None, problem: str = "") -> None:
     """Draw a scene, or say why there is none."""
     st.html(_WEB / "page.css")
-    script, style = _sources()
-    st.components.v2.component("unischema_lesson", js=script, css=style)(
+    script, css = _sources()
+    st.components.v2.component("unischema_lesson", js=script, css=css)(
         key=_KEY,
         data={
             "values": address.values,
@@ -54,5 +55,5 @@ def _sources() -> tuple[str, str]:
     """An inline component is one module, so the files are joined and their imports dropped."""
     scripts = "\n".join(path.read_text("utf-8") for path in sorted(_WEB.glob("*.js")))
     colours = "".join(f"--{name}: {colour};" for name, colour in _COLOURS.items())
-    style = f":host {{{colours}}}\n{(_WEB / 'lesson.css').read_text('utf-8')}"
-    return re.sub(r"^import [^;]*;", "", scripts, flags=re.MULTILINE), style
+    css = f":host {{{colours}}}\n{(_WEB / 'lesson.css').read_text('utf-8')}"
+    return re.sub(r"^import [^;]*;", "", scripts, flags=re.MULTILINE), css

@@ -13,12 +13,13 @@ from unischema.analysis import search, typed_patterns
 from unischema.analysis.catalogue import entity_support, highest, relation_labels
 from unischema.analysis.listing import Listing
 from unischema.analysis.suggestions import MOST_CHARACTERS, candidates_in
+from unischema.charts import style
 from unischema.facts.reading import clean_name, read_candidates
 from unischema.facts.table import KB, TEXT, Facts, argument_columns
 from unischema.model.hubs import prominence
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
-from unischema.ui import literal, session, theme, widgets
+from unischema.ui import literal, session, widgets
 from unischema.ui.choosing import choice
 from unischema.ui.predictions import selected
 from unischema.ui.review import Review
@@ -172,7 +173,7 @@ def _listed(what: Hashable, **selection: Any) -> Asked:
 def _kind(facts: Facts) -> str | None:
     if facts.is_kb.all() or not facts.is_kb.any():
         return None
-    kinds = {f"{theme.KIND_NAMES[kind]}s": kind for kind in (KB, TEXT)}
+    kinds = {f"{style.KIND_NAMES[kind]}s": kind for kind in (KB, TEXT)}
     return kinds[choice("Predict", list(kinds), "kind")]
 
 

@@ -5,6 +5,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from unischema.analysis.ranking import Ranking
+from unischema.charts import style
 from unischema.ui import estimate, theme
 
 _BINS = 100
@@ -29,11 +30,11 @@ def cut(ranking: Ranking) -> tuple[int, bool]:
 def _distribution(probabilities: np.ndarray, threshold: float) -> go.Figure:
     counts, edges = np.histogram(probabilities, _BINS, (0, 1))
     middles = edges[:-1].astype(float) + 0.5 / _BINS
-    dropped = theme.translucent(theme.NEUTRAL, 0.45)
+    dropped = style.translucent(style.NEUTRAL, 0.45)
     bars = go.Bar(
         x=middles,
         y=counts,
-        marker={"color": np.where(middles > threshold, theme.ACCENT, dropped)},
+        marker={"color": np.where(middles > threshold, style.ACCENT, dropped)},
         hovertemplate="%{y:,} near %{x:.2f}<extra></extra>",
     )
     # The improbable outnumber the rest a thousand to one.
@@ -45,6 +46,6 @@ def _distribution(probabilities: np.ndarray, threshold: float) -> go.Figure:
         "bargap": 0,
         "xaxis": {"range": [0, 1], "tickvals": [0, 0.5, 1], "ticklabelstandoff": 0},
         "yaxis": up | {"showgrid": False, "tickformat": "~s"},
-        "shapes": [line | {"line": {"color": theme.ACCENT, "width": 1.5}}],
+        "shapes": [line | {"line": {"color": style.ACCENT, "width": 1.5}}],
     }
     return go.Figure(bars, layout)

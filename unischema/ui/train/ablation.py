@@ -4,11 +4,13 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from unischema.charts import style
+from unischema.model.registry import COMPONENTS, in_words
 from unischema.model.settings import Settings
 from unischema.progress import Callback
 from unischema.training.tuning import ablation
 from unischema.ui import session, theme, widgets
-from unischema.ui.train import curves, experiment
+from unischema.ui.train import experiment
 from unischema.ui.train.draft import Draft
 from unischema.ui.train.results import FAMOUS_NAMES
 from unischema.workspace import Dataset
@@ -44,7 +46,7 @@ def show(dataset: Dataset, draft: Draft) -> None:
             theme.show(_chart(rows, whole), key=variant, height=height)
     st.caption(
         f"Bars are means over {len(whole)} seeds, and whiskers span them. The dashed line is the "
-        f"whole model, {' + '.join(whole['components'].iloc[0])}, "
+        f"whole model of {in_words(whole['components'].iloc[0])}, "
         f"at {whole['weighted_map'].mean():.3f}, and the dotted line is chance. {FAMOUS_NAMES}"
     )
     widgets.downloads(lambda: table, "ablation")
@@ -55,13 +57,13 @@ def _chart(rows: pd.DataFrame, whole: pd.DataFrame) -> go.Figure:
     mean, level = figures["mean"], whole["weighted_map"].mean()
     bars = go.Bar(
         x=mean,
-        y=[curves.fit_title(letter) for letter in figures.index],
+        y=[COMPONENTS[letter].title for letter in figures.index],
         orientation="h",
-        marker_color=[theme.component(letter) for letter in figures.index],
+        marker_color=[COMPONENTS[letter].colour for letter in figures.index],
         error_x={
             "array": figures["max"] - mean,
             "arrayminus": mean - figures["min"],
-            "color": theme.NEUTRAL,
+            "color": style.NEUTRAL,
         },
         text=[f"{value:.3f} ({value - level:+.3f})" for value in mean],
         insidetextanchor="start",
@@ -72,5 +74,5 @@ def _chart(rows: pd.DataFrame, whole: pd.DataFrame) -> go.Figure:
         "xaxis": {"title": "held-out weighted MAP", "range": [0, reach]},
         "yaxis": {"autorange": "reversed"},
     }
-    figure = go.Figure(bars, axes).add_vline(whole["chance"].mean(), line=theme.CHANCE)
-    return figure.add_vline(level, line={"dash": "dash", "color": theme.NEUTRAL})
+    figure = go.Figure(bars, axes).add_vline(whole["chance"].mean(), line=style.CHANCE)
+    return figure.add_vline(level, line={"dash": "dash", "color": style.NEUTRAL})

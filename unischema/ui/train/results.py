@@ -8,11 +8,12 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from unischema.analysis.estimates import basis
+from unischema.charts.escaping import all_escaped
+from unischema.charts.training_curves import fit_colour, fit_title, plot_training, training_curves
 from unischema.model import diagnostics
 from unischema.model.model import Model
 from unischema.model.validation import GRAPH, KIND_NAMES, Validation
 from unischema.ui import literal, progress, session, theme, widgets
-from unischema.ui.train import curves
 from unischema.ui.train.draft import ABOUT, keep
 from unischema.workspace import Run
 from unischema.workspace.jobs import Job
@@ -42,8 +43,7 @@ def show() -> None:
     run, model = session.need_run()
     _figures(run, model)
     if len(model.history):
-        chance = model.validation.map(weighted=True, of="chance") if model.validation else np.nan
-        curves.show(model.history, "run", chance)
+        theme.show(plot_training(model), key="curves")
     left, right = st.columns(2, gap="medium")
     with left:
         if model.validation and len(model.validation.weights) > 1:
@@ -57,7 +57,8 @@ def show() -> None:
 
 def _live(job: Job) -> None:
     if epochs := list(job.epochs):
-        curves.show(pd.DataFrame(map(vars, epochs)).astype({"held_out_map": float}), "live")
+        history = pd.DataFrame(map(vars, epochs)).astype({"held_out_map": float})
+        theme.show(training_curves(history), key="live curves")
 
 
 def _figures(run: Run, model: Model) -> None:
@@ -99,9 +100,9 @@ def _held_out(validation: Validation) -> None:
 def _weights(weights: dict[str, float]) -> go.Figure:
     bars = go.Bar(
         x=list(weights.values()),
-        y=literal.plotly_all(map(curves.fit_title, weights)),
+        y=all_escaped(map(fit_title, weights)),
         orientation="h",
-        marker_color=[theme.component(name) for name in weights],
+        marker_color=[fit_colour(name) for name in weights],
         texttemplate="%{x:.2f}",
         hoverinfo="skip",
     )

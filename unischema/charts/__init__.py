@@ -1,0 +1,1 @@
+"""Plotly figures of a model, for notebooks and for the pages."""
