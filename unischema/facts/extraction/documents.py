@@ -73,7 +73,7 @@ class Corpus:
         data, code_page = self.decoded(file, source)
         if file.suffix[1:] in _TABLES or looks_like_json(data or b""):
             yield from _rows(file, code_page, share)
-        elif data is None or b"\0" in data:
+        elif data is None:
             raise UnischemaError(f"{file.name} is not a text file. Save it as plain text in UTF-8.")
         else:
             yield Document(file.name, data.decode(), share)

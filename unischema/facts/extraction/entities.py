@@ -38,10 +38,11 @@ def read_entities(
 
 
 def _as_known(names: pd.Series, known: pd.Index) -> pd.Series:
-    """Names that differ from just one known name in case or spacing alone, spelt as that is."""
+    """Names that differ from just one known name only in case, spacing or apostrophes, respelt."""
 
     def key(column: pd.Series) -> pd.Series:
-        return column.str.normalize("NFKC").str.lower().str.replace(r"[ _]+", " ", regex=True)
+        plain = column.str.normalize("NFKC").str.lower().str.replace("’", "'")
+        return plain.str.replace(r"[ _]+", " ", regex=True)
 
     by_key = pd.Series(known, index=key(pd.Series(known)))
     by_key = by_key[~by_key.index.duplicated(keep=False)]

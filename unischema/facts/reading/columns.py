@@ -168,9 +168,10 @@ def _from_header(grid: Grid, given: list[str], needs: Sequence[str]) -> Layout:
     has_relation = "relation" in roles or "pattern" in roles
     vague = [at for word in _VAGUE["relation"] for at in unused() if keys[at] == word]
     missing = [role for role in ("subject", "object") if role not in roles]
+    are_names = bool(missing) and not any(role_of_values(sample[at]) for at in unused())
     if not has_relation and vague and "relation" in needs:
         roles[vague[0]] = "relation"
-    elif has_relation and needs and missing and len(unused()) == len(missing):
+    elif has_relation and needs and are_names and len(unused()) == len(missing):
         why = "from the header and the order of the columns"
         for at, role in zip(unused(), missing, strict=True):
             roles[at] = role

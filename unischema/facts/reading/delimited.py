@@ -9,6 +9,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from unischema.errors import UnischemaError
@@ -24,15 +25,15 @@ FORMULA = r"'*[=+\-@\t\r]"
 """How a cell begins that CSV downloads guard with an apostrophe."""
 
 _FORMATS = {"\t": "TSV", ",": "CSV", ";": "semicolon-separated", "|": "bar-separated"}
-_BLOCK = 1 << 24
-"""Arrow reads this many bytes at a time, and a row has to fit."""
+_BLOCK, _LONGEST_ROW = 1 << 22, 1 << 25
+"""How many bytes Arrow reads at a time: on threads, and on the one that has to take any row."""
 _TOP_LINE_BYTES = 100_000
 _MARKDOWN_RULE = re.compile(rb"(?m)^ *\|?( *:?-{2,}:? *\|)+( *:?-{2,}:?)? *$")
 
 
 def read_delimited(file: Upload, data: bytes, options: Options) -> Grid:
     """`data` is the file's text, from `as_utf8`."""
-    n_lines = limits.count_lines(data, file.name)
+    n_lines = limits.count_lines(data, file.name) + (not data.endswith(b"\n"))
     data, separator, quoted, format = _dialect(file, data, options)
     rows = _split(_top(data), separator, quoted)
     start, has_header = locate(rows, options)
@@ -49,14 +50,16 @@ def read_delimited(file: Upload, data: bytes, options: Options) -> Grid:
     width = len(rows[start]) if header or options.prose else width
     limits.check_shape(n_lines, width, file.name)
     body = start + has_header
-    data = data[sum(map(len, islice(io.BytesIO(data), body))) :]
     if quoted:
         data = well_quoted(data, separator, None if options.prose else width)
+    offset = sum(map(len, islice(io.BytesIO(data), body)))
     try:
-        cells, skipped = _read_rows(data, body + 1, separator, quoted, width)
+        cells, skipped = _read_rows(
+            memoryview(data)[offset:], range(body + 1, n_lines + 1), separator, quoted, width
+        )
     except pa.ArrowInvalid as error:
         raise UnischemaError(
-            f"{file.name} has a row of over {_BLOCK:,} bytes. Check its quotes and line ends."
+            f"{file.name} has a row of over {_LONGEST_ROW:,} bytes. Check its quotes and line ends."
         ) from error
     if separator == "," and file.data.startswith(BOM_UTF8) and b"'" in data:
         for column in cells.columns:
@@ -138,17 +141,19 @@ def _gap(top: list[str]) -> bytes | None:
 
 
 def _read_rows(
-    data: bytes, first_line: int, separator: str, quoted: bool, width: int
+    data: memoryview, span: range, separator: str, quoted: bool, width: int
 ) -> tuple[pd.DataFrame, list[Skip]]:
     """The rows by line number. Short ones are filled up, and those that say more are skipped."""
     cells, uneven = _parse(data, separator, quoted, width)
     is_even = np.ones(len(cells) + len(uneven), bool)
     is_even[[row.number - 1 for row in uneven]] = False
     heights = np.ones(len(is_even), np.int64)
-    if quoted and len(is_even) < data.count(b"\n") + (not data.endswith(b"\n")):
-        heights[is_even] += sum(column.str.count("\n").to_numpy() for _, column in cells.items())
+    if quoted and len(is_even) < len(span):  # some cells hold line breaks
+        heights[is_even] += sum(
+            pc.count_substring(pa.array(cells[at]), "\n").to_numpy() for at in cells
+        )
         heights[~is_even] += np.array([row.text.count("\n") for row in uneven], np.int64)
-    lines = first_line + np.cumsum(heights) - heights
+    lines = span.start + np.cumsum(heights) - heights
     frames, skipped = [cells.set_axis(lines[is_even])], []
     for count in sorted({row.actual_columns for row in uneven}):
         limits.COLUMNS.check(count, "A row")
@@ -169,7 +174,7 @@ def _read_rows(
 
 
 def _parse(
-    data: bytes, separator: str, quoted: bool, width: int
+    data: bytes | memoryview, separator: str, quoted: bool, width: int
 ) -> tuple[pd.DataFrame, list[arrow_csv.InvalidRow]]:
     """The rows that have `width` cells, and the others."""
     names, uneven = [str(column) for column in range(width)], []
@@ -180,8 +185,12 @@ def _parse(
 
     def read(threads: bool) -> pa.Table:
         return arrow_csv.read_csv(
-            pa.BufferReader(data or b"\n"),
-            arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK, use_threads=threads),
+            pa.BufferReader(pa.py_buffer(data or b"\n")),
+            arrow_csv.ReadOptions(
+                column_names=names,
+                block_size=_BLOCK if threads else _LONGEST_ROW,
+                use_threads=threads,
+            ),
             arrow_csv.ParseOptions(
                 delimiter=separator,
                 quote_char=quoted and '"',

@@ -39,7 +39,10 @@ def as_utf8(file: Upload, encoding: str | None = None) -> tuple[bytes, CodePage 
     found = _detect(file.data)
     encoding = found if found.lower().startswith("utf") else encoding or found or "utf-8"
     try:
-        data = file.data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+        name = codecs.lookup(encoding).name
+        is_ascii = not name.startswith("utf") and file.data.isascii()
+        text = "" if is_ascii else file.data.decode(name)
+        data = file.data if is_ascii or name == "utf-8" else text.encode()
     except LookupError:
         raise UnischemaError(f"There is no encoding {encoding}. Give one such as cp1250.") from None
     except UnicodeError as error:
@@ -48,10 +51,10 @@ def as_utf8(file: Upload, encoding: str | None = None) -> tuple[bytes, CodePage 
             f"{file.name} is not text in the encoding {encoding} (line {line}). Choose another "
             "encoding, or save it as UTF-8."
         ) from None
+    data = data.removeprefix(codecs.BOM_UTF8)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    name = codecs.lookup(encoding).name
-    if name.startswith("utf") or data.isascii():
+    if name.startswith("utf") or is_ascii:
         return data, None
     words = (word for line in _accented(io.BytesIO(data)) for word in _WORD.findall(line.decode()))
     return data, CodePage(name, list(dict.fromkeys(filterfalse(str.isascii, words)))[:_WORDS_SHOWN])
@@ -60,7 +63,7 @@ def as_utf8(file: Upload, encoding: str | None = None) -> tuple[bytes, CodePage 
 def _detect(data: bytes) -> str:
     # Most lines of a table are ASCII, and would drown the few names that tell the code page.
     lines = io.BytesIO(data)
-    sample = b"".join([lines.readline(), *_accented(lines)])
+    sample = b"".join([lines.readline(), *_accented(() if data.isascii() else lines)])
     found = chardet.detect(
         sample,
         max_bytes=len(sample) + 1,

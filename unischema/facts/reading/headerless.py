@@ -20,6 +20,8 @@ from unischema.facts.reading.vocabulary import (
 
 _NEARLY_ALL = 0.9
 """The share of a column's cells that must fit a role. The others are taken for slips."""
+_MOST_MARKS = 100
+"""A column of labels, splits or kinds has far fewer distinct values."""
 _RELATION_NAME = re.compile(f"^({re.escape(KB_PREFIX)}|{PATH_PREFIX})|{PLACEHOLDERS.pattern}")
 
 
@@ -31,7 +33,7 @@ def role_of_values(cells: pd.Series) -> str | None:
     is_numeric = numbers.notna().mean() > _NEARLY_ALL
     if is_numeric and (numbers.dropna() % 1 != 0).any():
         return "score"
-    for role in () if (numbers.abs() > 1).any() else MARKED:
+    for role in () if (numbers.abs() > 1).any() or cells.nunique() > _MOST_MARKS else MARKED:
         if (marks(cells, role) != Mark.UNKNOWN).mean() > _NEARLY_ALL:
             return role
     if is_numeric:

@@ -21,6 +21,8 @@ from unischema.facts.reading.vocabulary import heading_key, is_name, role_of
 
 _parse = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False).decode
 _OPENING = re.compile(rb'\s*(\{\s*"[^\n]*?"\s*:|\[\s*(\{\s*"|\[\s*["\d]|"[^\n]*\]\s*(\n|$)))')
+_EMPTY = re.compile(rb"\s*(\Z|//|#)")
+"""An empty line, or a comment."""
 _BATCH = 50_000
 """Records are turned into columns this many at a time, as dictionaries take far more memory."""
 
@@ -35,7 +37,9 @@ def read_json(file: Upload, data: bytes, options: OptionsOf) -> list[Grid]:
     top = list(islice(filter(bytes.strip, io.BytesIO(data)), 2))
     if file.suffix in (".jsonl", ".ndjson") or (len(top) == 2 and _record(top[0])):
         limits.count_lines(data, file.name)
-        lines = ((at, line) for at, line in enumerate(io.BytesIO(data), 1) if line.strip())
+        lines = (
+            (at, line) for at, line in enumerate(io.BytesIO(data), 1) if not _EMPTY.match(line)
+        )
         records = ((at, _record(line) or line.decode().strip()) for at, line in lines)
         if not (grid := _grid(file.name, "JSON Lines", records, options)).cells.empty:
             return [grid]

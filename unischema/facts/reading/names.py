@@ -109,7 +109,7 @@ def text_column(column: pd.Series) -> pd.Series:
 
 def as_numbers(column: pd.Series) -> pd.Series:
     """Cells as floats, with a decimal point or comma; NaN where there is no number."""
-    plain = column.str.strip().str.replace("−", "-")
+    plain = clean_column(column).str.replace("−", "-")
     # Beside a decimal mark, the other mark can only group thousands.
     for grouped, mark in ((r",[0-9]{3}\.", ","), (r"\.[0-9]{3},", "."), (" [0-9]{3}", " ")):
         if (found := plain.str.contains(grouped)).any():

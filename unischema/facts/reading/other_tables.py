@@ -141,7 +141,9 @@ def _rows(
     source: Source, columns: Spec | None, needs: Sequence[str], optional: Sequence[str]
 ) -> pd.DataFrame:
     # A list of pairs or of subjects has too few columns for its header to stand out.
-    options = Options(columns, headings=frozenset([] if "relation" in needs else ["subject"]))
+    options = Options(
+        columns, headings=frozenset([] if "relation" in needs else ["subject", "object"])
+    )
     layouts = [find_layout(grid, options, needs) for grid in _grids(source, options)]
     if all(layout.doubt for layout in layouts):
         header = ",".join([*needs[:2], "object", *needs[2:]])

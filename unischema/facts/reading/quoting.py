@@ -1,7 +1,7 @@
 """Which quotes of a text table are syntax, and which are part of a name."""
 
 import re
-from itertools import islice
+from itertools import groupby, islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,18 +12,19 @@ ESCAPED = r'"[^"]*(?:""[^"]*)+"'
 """A quoted cell with a doubled quote in it: the work of a CSV writer, and hardly ever a name."""
 _QUOTED = r'"[^"]*(?:""[^"]*)*"'
 _CELLS_LOOKED_AT = 10_000
+_BLOCK = 1 << 20
+"""Far longer than any cell but a document, so that a cell lies within two blocks."""
 
 
 def well_quoted(data: bytes, separator: str, width: int | None = None) -> bytes:
     """Strict CSV, in which a quote that opens no well-formed cell has become part of its name.
 
     A parser would read on from such a quote to the next, and swallow the rows between.
+    `width` is the number of columns, or None if cells may hold documents.
     """
     mark = re.escape(separator)
     cell = rf'(?:"[^"\n]*(?:""[^"\n]*)*"| *(?:[^" {mark}\n][^{mark}\n]*)?)'
     line = f"{cell}(?:{mark}{cell})*"
-    if len(data) > _CELLS_LOOKED_AT and _matches(data, rf"(?:{line}\n)*{line}"):
-        return data  # which Arrow sees far sooner than Python
     opening = rf'(?<![^{mark}\n]) *(?:({_QUOTED}) *(?![^{mark}\n])|("[^{mark}\n]*))'
     pattern = re.compile(rf"(?m)^(?:{line}\n){{1,1000}}|{opening}".encode())
 
@@ -34,7 +35,13 @@ def well_quoted(data: bytes, separator: str, width: int | None = None) -> bytes:
             return b"\n".join(pattern.sub(mended, part) for part in found[0].split(b"\n"))
         return found[1] or found[0]
 
-    return pattern.sub(mended, data)
+    if len(data) < _BLOCK or width is None:
+        return pattern.sub(mended, data)
+    # Arrow sees far sooner than Python that a block of lines needs no mending.
+    blocks = re.findall(rb"(?s).{1,%d}[^\n]*\n?" % _BLOCK, data)
+    runs = groupby(blocks, lambda block: _matches(block, rf"(?:{line}\n)*{line}"))
+    joined = ((is_strict, b"".join(run)) for is_strict, run in runs)
+    return b"".join(run if is_strict else pattern.sub(mended, run) for is_strict, run in joined)
 
 
 def tabs_are_quoted(data: bytes, top: list[str], windows: bool) -> bool:

@@ -110,20 +110,23 @@ class Graphs:
         terms = list(self._ids)
         nodes = [at for at, term in enumerate(terms) if not isinstance(term, ox.Literal)]
         iris = {at: terms[at].value for at in nodes if isinstance(terms[at], ox.NamedNode)}
-        members = Counter(_folder(iri) for at, iri in iris.items() if at not in self._predicates)
+        folders = {at: _folder(iri) for at, iri in iris.items()}
+        members = Counter(folder for at, folder in folders.items() if at not in self._predicates)
+        spaces = {folder: _namespace(folder, members) for folder in members}
         # Parsers name anonymous nodes at random, and a load must be repeatable.
         blanks = {at: f"_:{n}" for n, at in enumerate((at for at in nodes if at not in iris), 1)}
         choices = {}
         for at in nodes:
             plain = short = full = blanks.get(at) or iris[at].removeprefix(_BASE)
             if at in iris:
-                space = _namespace(iris[at], Counter() if at in self._predicates else members)
+                space = folders[at] if at in self._predicates else spaces[folders[at]]
                 local = iris[at].removeprefix(space).rstrip("/#")
                 short = f"{self._prefixes[space]}:{local}" if space in self._prefixes else full
                 plain = clean_name(unquote(local)) or full
             label = self._labels.get(terms[at], (0, ""))[1]
-            labelled = label, f"{label} ({short})", f"{label} ({full})"
-            choices[at] = labelled if label else (plain, short, full)
+            if label:
+                plain, short, full = label, f"{label} ({short})", f"{label} ({full})"
+            choices[at] = plain, short, full
         names = {at: options[0] for at, options in choices.items()}
         for level in (1, 2):
             uses = Counter(names.values())
@@ -136,16 +139,16 @@ class Graphs:
 
 
 def _folder(iri: str) -> str:
-    return iri[: iri.rstrip("/#").rfind("/") + 1]
+    bare = iri.rstrip("/#")
+    return iri[: bare.rfind("#" if "#" in bare else "/") + 1]
 
 
-def _namespace(iri: str, members: Counter[str]) -> str:
-    """The IRI up to its local name, which may hold slashes, as `AC/DC` does.
+def _namespace(folder: str, members: Counter[str]) -> str:
+    """The part of a folder that is not part of the names in it, as `AC/` is of `AC/DC`.
 
-    Of the folders of its path, the namespace is the one with the most entities directly in it.
+    Of the folders along its path, it is the one with the most entities directly in it.
     """
-    if found := re.match(r".*#(?=.)|.*?/(?:resource|wiki)/(?=[^/]*[^a-z/])", iri):
+    if found := re.match(r".*#|.*?/(?:resource|wiki)/(?=[^/]*[^a-z/])", folder):
         return found[0]
-    own = _folder(iri)
-    folders = [own[: slash.end()] for slash in re.finditer("/", own[:500])]
-    return max([*filter(members.get, folders), own], key=members.__getitem__)
+    above = [folder[: slash.end()] for slash in re.finditer("/", folder[:500])]
+    return max([*above, folder], key=members.__getitem__)
