@@ -9,8 +9,8 @@ import pandas as pd
 
 import unischema
 from benchmarks.common import compile_kernels, duration, table, timed
+from unischema.facts.indexing import ones_at
 from unischema.facts.reading import read_judgments
-from unischema.facts.table import ones_at
 from unischema.metrics import filtered_ranks, rank_summary
 from unischema.model import scoring
 from unischema.model.part import Questions

@@ -19,8 +19,8 @@ import unischema
 from benchmarks.common import SEEDS, Judged, compile_kernels, duration, side_by_side, table
 from unischema.analysis.predictions import rank
 from unischema.facts.export import write_tsv
+from unischema.facts.indexing import ones_at
 from unischema.facts.synthetic import synthetic_world
-from unischema.facts.table import ones_at
 from unischema.model.components.latent import Latent
 from unischema.threads import cores
 

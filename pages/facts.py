@@ -3,27 +3,35 @@
 import streamlit as st
 
 from unischema.ui import session, widgets
-from unischema.ui.facts import adding, cleaning, heading, loading, overview, report, table
+from unischema.ui.facts import (
+    add_tab,
+    clean_tab,
+    heading,
+    load_job,
+    overview_tab,
+    report_tab,
+    table_tab,
+)
 
-loading.finish()
+load_job.finish()
 dataset = session.dataset()
 if dataset is None:
-    adding.welcome()
+    add_tab.welcome()
     st.stop()
 
 with widgets.guard():
     heading.show(dataset)
 tab = widgets.tabs(["Overview", "Table", "Clean", "Load report", "Add data"])
 if tab == "Add data":
-    adding.show()
+    add_tab.show()
     st.stop()
 
 facts = session.workspace().facts(dataset.id)
 if tab == "Overview":
-    overview.show(facts)
+    overview_tab.show(facts)
 elif tab == "Table":
-    table.show(facts)
+    table_tab.show(facts)
 elif tab == "Clean":
-    cleaning.show(dataset, facts)
+    clean_tab.show(dataset, facts)
 else:
-    report.show(dataset)
+    report_tab.show(dataset)

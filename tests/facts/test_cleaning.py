@@ -85,3 +85,9 @@ def test_an_acronym_is_no_near_miss_of_a_word(facts_of):
         frozenset({"Who", "who"}),
     }
     assert len(cleaning.near_misses(facts, acronyms=True)) == 4
+
+
+def test_a_stored_name_with_a_no_break_space_can_be_merged(facts_of):
+    facts = facts_of(("New\xa0York", "in", "USA"), ("New York", "in", "America"))
+    merged = cleaning.merge_entities(facts, {"New\xa0York": "New York"})
+    assert list(merged.entities) == ["America", "New York", "USA"]

@@ -11,9 +11,9 @@ NAMES = st.sampled_from(["", "a", "b", "ab", "é", "Oslo", "a" * 255, "a" * 256,
 
 
 @given(st.lists(st.tuples(NAMES, NAMES), min_size=1), st.sampled_from([1, 5, 1000]))
-def test_names_are_numbered_in_order_however_they_are_piled(rows, per_pile):
+def test_names_are_numbered_in_order_however_they_are_partitioned(rows, size):
     columns = [pd.Series(["cut off", *cells], dtype="str")[1:] for cells in zip(*rows, strict=True)]
-    with patch.object(indexing, "_CELLS_PER_PILE", per_pile):
+    with patch.object(indexing, "_CELLS_PER_PARTITION", size):
         ids, names = indexing.encode(columns)
     assert names.tolist() == sorted({name for row in rows for name in row} - {""})
     assert [tuple(row) for row in np.array([*names, ""], object)[ids.T]] == rows

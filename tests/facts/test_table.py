@@ -39,3 +39,12 @@ def test_each_sentence_gets_a_row_and_a_fact_without_one_keeps_its_own():
     )
     found = Facts.from_frame(frame).to_frame_with_sentences()
     assert found[frame.columns].equals(frame)
+
+
+def test_facts_print_briefly_and_show_names_as_text(facts_of):
+    facts = facts_of(*[(f"<b>{n}", "r", "z") for n in range(100)], ("a", "X of Y", "z"))
+    sizes = "101 facts of 101 pairs, 102 entities, 1 KB relation and 1 text pattern"
+    assert repr(facts) == f"<Facts: {sizes}>"
+    html = facts._repr_html_()
+    assert sizes in html and "&lt;b&gt;0" in html and "<b>" not in html
+    assert html.count("<tr") == 9

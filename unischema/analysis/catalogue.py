@@ -5,8 +5,9 @@ import pandas as pd
 from scipy import sparse
 
 from unischema.caching import once_per
+from unischema.facts.indexing import ones_at
 from unischema.facts.labels import label, labels
-from unischema.facts.table import EMPTY, Facts, arguments_in, ones_at
+from unischema.facts.table import EMPTY, Facts, arguments_in
 
 
 @once_per

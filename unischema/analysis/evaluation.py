@@ -11,8 +11,9 @@ from unischema.analysis.review.grading import Graded, Run, grade, split_learnt
 from unischema.analysis.review.verdicts import UNJUDGED
 from unischema.archive import DAMAGED, kind_of
 from unischema.errors import UnischemaError, warn
+from unischema.facts.indexing import ones_at
 from unischema.facts.reading import Source, read_candidates, read_judgments, read_ranking
-from unischema.facts.table import EMPTY, ones_at
+from unischema.facts.table import EMPTY
 from unischema.metrics import filtered_ranks, rank_summary
 from unischema.model import diagnostics, scoring
 from unischema.model.model import Model

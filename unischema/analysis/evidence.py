@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from unischema.analysis.candidates import given_patterns
 from unischema.analysis.catalogue import relation_labels
+from unischema.facts.annotations import EVIDENCE_COLUMNS
 from unischema.facts.labels import labels
-from unischema.facts.table import EVIDENCE_COLUMNS, Facts, argument_columns
+from unischema.facts.table import Facts, argument_columns
 from unischema.model.hubs import prominence
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs

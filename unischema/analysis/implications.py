@@ -18,7 +18,7 @@ from unischema.analysis.lookup import relation_id
 from unischema.analysis.neighbours import nearest
 from unischema.analysis.spaces import space_of
 from unischema.errors import UnischemaError
-from unischema.facts.table import ones_at
+from unischema.facts.indexing import ones_at
 from unischema.model import scoring
 from unischema.model.coverage import NEW
 from unischema.model.hubs import prominence

@@ -9,7 +9,7 @@ import pandas as pd
 
 from unischema.analysis.catalogue import relation_labels
 from unischema.errors import UnischemaError
-from unischema.facts.reading import as_name
+from unischema.facts.reading import as_name, clean_name
 from unischema.facts.table import EMPTY, Facts
 
 
@@ -46,8 +46,11 @@ def pair_id(facts: Facts, names: Sequence[str]) -> int:
 
 def _position(ordered: pd.Index, name: str) -> int | None:
     """A binary search, which spares hashing millions of names for one look-up."""
-    at = bisect.bisect_left(ordered, name)
-    return at if at < len(ordered) and ordered[at] == name else None
+    for spelling in (name, clean_name(name)):
+        at = bisect.bisect_left(ordered, spelling)
+        if at < len(ordered) and ordered[at] == spelling:
+            return at
+    return None
 
 
 def _unknown(what: str, name: str, known: pd.Index) -> UnischemaError:

@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from unischema.errors import UnischemaError
+from unischema.facts.annotations import ANY_RELATION
 from unischema.facts.reading import clean_name
 from unischema.facts.summary import facts_per_entity, facts_per_pair, facts_per_relation
-from unischema.facts.table import ANY_RELATION, EMPTY, KB, TEXT, Facts, arguments_in
+from unischema.facts.table import EMPTY, KB, TEXT, Facts, arguments_in
 
 # Signs that tell names apart stay: C, C# and C++; 3.10 and 31.0; -5 and 5; 5% and 5.
 _NOISE = r"(\pN[.,:/\-]\pN)|(^-\pN)|([#%])|[\pP\pZ\p{Cf}]"
@@ -57,7 +58,15 @@ def near_misses(facts: Facts, acronyms: bool = False) -> pd.DataFrame:
 
 
 def merge_entities(facts: Facts, mapping: Mapping[str, str]) -> Facts:
-    """Rename each key to its value, following chains. The old names are kept as aliases."""
+    """Rename entities, and merge those that then share a name.
+
+    Args:
+        facts: The facts to change.
+        mapping: The new name for each old one. Chains of renamings are followed.
+
+    Returns:
+        New facts, which keep the old names as aliases.
+    """
     spelt = {name: _spelt(name, facts.entities) for name in (*mapping, *mapping.values())}
     renames = {spelt[old]: spelt[new] for old, new in mapping.items()}
     renames = {old: new for old, new in renames.items() if old != new}
@@ -70,7 +79,16 @@ def merge_entities(facts: Facts, mapping: Mapping[str, str]) -> Facts:
 
 
 def set_kind(facts: Facts, relations: Collection[str], kind: str) -> Facts:
-    """With these relations as KB relations (`kb`) or as patterns (`text`)."""
+    """Make relations KB relations or text patterns.
+
+    Args:
+        facts: The facts to change.
+        relations: The names of the relations.
+        kind: `"kb"` or `"text"`.
+
+    Returns:
+        New facts.
+    """
     if kind not in (KB, TEXT):
         raise UnischemaError(f"{kind} is not a kind of relation. Choose {KB} or {TEXT}.")
     names = [relations] if isinstance(relations, str) else relations
@@ -93,7 +111,15 @@ class Removal:
 
 
 def rare_patterns(facts: Facts, min_facts: int) -> Removal:
-    """A preview of `drop_rare_patterns`."""
+    """Say what `drop_rare_patterns` would remove.
+
+    Args:
+        facts: The facts to look at.
+        min_facts: The fewest facts that a pattern needs to stay.
+
+    Returns:
+        The rare `patterns`, and how many `facts` and `pairs` would go with them.
+    """
     relations = facts_per_relation(facts)
     rare = relations[(relations["kind"] == TEXT) & (relations["facts"] < min_facts)]
     left = facts_per_pair(facts, _common(facts, min_facts))
@@ -101,7 +127,15 @@ def rare_patterns(facts: Facts, min_facts: int) -> Removal:
 
 
 def drop_rare_patterns(facts: Facts, min_facts: int) -> Facts:
-    """Without the patterns that have fewer than `min_facts` facts. KB relations always stay."""
+    """Remove the patterns that have few facts. KB relations always stay.
+
+    Args:
+        facts: The facts to change.
+        min_facts: The fewest facts that a pattern needs to stay.
+
+    Returns:
+        New facts.
+    """
     pairs, relations = facts.cells
     kept = _common(facts, min_facts)[relations]
     if not kept.any():
@@ -110,7 +144,14 @@ def drop_rare_patterns(facts: Facts, min_facts: int) -> Facts:
 
 
 def merge(*tables: Facts) -> Facts:
-    """All the facts of several tables. A relation is a KB relation if it is one in any."""
+    """Join data sets. A relation is a KB relation if it is one in any of them.
+
+    Args:
+        tables: The `Facts` to join.
+
+    Returns:
+        All their facts, with their evidence, context, attributes and aliases.
+    """
     if not tables:
         raise UnischemaError("There is nothing to merge. Give at least one data set.")
     rows = pd.concat([facts.to_frame() for facts in tables], ignore_index=True)
@@ -124,7 +165,7 @@ def merge(*tables: Facts) -> Facts:
 
 
 def _carried_over(old: Facts, new: Facts) -> dict[str, pd.DataFrame]:
-    """The side tables of `old` with the ids of `new`, without rows on what is no longer there."""
+    """The annotations of `old` with the ids of `new`, less those of what `new` lacks."""
     entities = _positions(new.entities, old.entities)
     slots = np.full((old.n_pairs, max(old.arity, new.arity)), EMPTY, np.int32)
     # An entity that is gone must not pass for an empty slot.

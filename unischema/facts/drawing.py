@@ -1,4 +1,4 @@
-"""How a judged fact came to be judged, which decides what its verdict says of the others."""
+"""How a judged fact was sampled, which decides what its verdict says about unjudged facts."""
 
 RANDOM = "random"
 """At random from what a threshold kept."""

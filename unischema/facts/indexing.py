@@ -9,34 +9,41 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
 EMPTY = -1
 """The entity id of a slot that a pair does not use."""
 
-_CELLS_PER_PILE, _MOST_PILES = 1_250_000, 16
+_CELLS_PER_PARTITION, _MOST_PARTITIONS = 1_250_000, 16
 
 
 def encode(columns: list[pd.Series]) -> tuple[np.ndarray, pd.Index]:
     """Ids (columns, rows) into the sorted distinct names of all `columns`; "" is `EMPTY`."""
     chunks = [chunk for column in columns for chunk in pa.chunked_array(pa.array(column)).chunks]
     starts = np.cumsum([0, *map(len, chunks)])
-    # A hash table of millions of names misses the cache at every cell, and those of piles do not.
-    count = min(_MOST_PILES, 1 + int(starts[-1]) // _CELLS_PER_PILE)
+    # One hash table of millions of names would miss the cache at every cell.
+    count = min(_MOST_PARTITIONS, 1 + int(starts[-1]) // _CELLS_PER_PARTITION)
     ids = np.empty(starts[-1], np.int32)
 
-    def write(pile: pa.Table, ranks: np.ndarray) -> None:
-        cells = pile["cell_list"].combine_chunks()
+    def write(partition: pa.Table, ranks: np.ndarray) -> None:
+        cells = partition["cell_list"].combine_chunks()
         ids[cells.flatten().to_numpy()] = np.repeat(ranks, cells.value_lengths().to_numpy())
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        dealt = pool.map(partial(_deal, count=count), chunks, starts)
-        piles = list(pool.map(_grouped, zip(*dealt, strict=True)))
-        names = pa.concat_tables(piles)["name"].combine_chunks()
+        partitioned = pool.map(partial(_partition, count=count), chunks, starts)
+        partitions = list(pool.map(_grouped, zip(*partitioned, strict=True)))
+        names = pa.concat_tables(partitions)["name"].combine_chunks()
         order = pc.sort_indices(names).to_numpy()
         blank = int(names[order[0]].as_py() == "")
         rank = np.empty(len(order), np.int32)
         rank[order] = np.arange(len(order)) - blank
-        list(pool.map(write, piles, np.split(rank, np.cumsum([len(pile) for pile in piles]))))
+        list(
+            pool.map(
+                write,
+                partitions,
+                np.split(rank, np.cumsum([len(partition) for partition in partitions])),
+            )
+        )
     return ids.reshape(len(columns), -1), pd.Index(pd.array(names.take(order[blank:]), dtype="str"))
 
 
@@ -63,19 +70,29 @@ def stable_order(keys: np.ndarray) -> np.ndarray:
     return packed
 
 
-def _deal(cells: pa.Array, start: int, count: int) -> list[pa.RecordBatch]:
-    """`name` and position (`cell`) in `count` piles. Length and last byte choose a name's pile."""
+def ones_at(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...]) -> sparse.csr_array:
+    """A float32 0/1 matrix with sorted int32 indices; a repeated cell counts once."""
+    cells = (np.asarray(rows, np.int32), np.asarray(columns, np.int32))
+    matrix = sparse.csr_array((np.ones(len(rows), np.float32), cells), shape=shape)
+    matrix.data[:] = 1
+    return matrix
+
+
+def _partition(cells: pa.Array, start: int, count: int) -> list[pa.RecordBatch]:
+    """`name` and position (`cell`) in `count` partitions, by each name's length and last byte."""
     cells = cells.cast(pa.string()).fill_null("")
     _, offsets, data = cells.buffers()
-    piles = np.zeros(len(cells), np.uint8)
+    partitions = np.zeros(len(cells), np.uint8)
     if count > 1 and data:
         ends = np.frombuffer(offsets, np.int32)[cells.offset :][: len(cells) + 1]
         lengths = np.diff(ends).astype(np.uint8)
-        piles = (np.frombuffer(data, np.uint8)[ends[1:] - 1] * (lengths > 0) + 7 * lengths) % count
-    order = np.argsort(piles, kind="stable").astype(np.int32)
-    dealt = pa.record_batch({"name": cells.take(order), "cell": order + int(start)})
-    bounds = np.cumsum([0, *np.bincount(piles, minlength=count)])
-    return [dealt[first:last] for first, last in pairwise(bounds)]
+        partitions = (
+            np.frombuffer(data, np.uint8)[ends[1:] - 1] * (lengths > 0) + 7 * lengths
+        ) % count
+    order = np.argsort(partitions, kind="stable").astype(np.int32)
+    partitioned = pa.record_batch({"name": cells.take(order), "cell": order + int(start)})
+    bounds = np.cumsum([0, *np.bincount(partitions, minlength=count)])
+    return [partitioned[first:last] for first, last in pairwise(bounds)]
 
 
 def _grouped(batches: Sequence[pa.RecordBatch]) -> pa.Table:

@@ -24,7 +24,11 @@ class Sample:
 
 
 def example_documents() -> tuple[Path, Path, Path]:
-    """The documents, the KB and the entities of the `documents` sample, as `extract` takes them."""
+    """Find the files of the `documents` sample.
+
+    Returns:
+        The paths of its documents, its KB and its entities, as `extract` takes them.
+    """
     folder = bundled("data", "documents")
     return folder / "texts", folder / "kb.tsv", folder / "entities.tsv"
 
@@ -88,7 +92,14 @@ SAMPLES = {
 
 
 def load_sample(key: str) -> Facts:
-    """The facts of one of `SAMPLES`."""
+    """Load one of the data sets that come with the package.
+
+    Args:
+        key: `"wordnet"`, `"classroom"`, `"synthetic"` or `"documents"`.
+
+    Returns:
+        Its facts.
+    """
     if key not in SAMPLES:
         raise UnischemaError(f"There is no sample {key!r}. Choose one of {', '.join(SAMPLES)}.")
     return SAMPLES[key].load()

@@ -1,4 +1,4 @@
-"""What a fact table holds, in figures and small frames. Nothing here spells out all the facts."""
+"""Counts, small excerpts and a search of a fact table, computed on ids and not on names."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ from unischema.facts.reading import clean_name
 from unischema.facts.table import KB, Facts
 
 _CORNER_CANDIDATES = 2_000
+"""This many of a relation's pairs are enough to tell which relations go with it."""
 
 
 @dataclass(frozen=True)
@@ -105,8 +106,8 @@ def _overlap(in_kb: np.ndarray, in_text: np.ndarray) -> Overlap:
 def corner(facts: Facts, n_pairs: int = 20, n_relations: int = 12) -> pd.DataFrame:
     """A small, well-filled part of the matrix: booleans, with relations' names as the columns.
 
-    The index has the pairs' names (`subject`, `object`, ...). A few large KB relations each bring
-    the relations that go with them most, and typical pairs, so blocks show. Patterns come first.
+    The index has the pairs' names (`subject`, `object`, ...). It shows a few large KB relations,
+    the relations that share most pairs with them, and typical pairs. Patterns come first.
     """
     n_relations = min(n_relations, len(facts.relations))
     groups = _relation_groups(facts, n_relations)

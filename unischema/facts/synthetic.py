@@ -15,7 +15,8 @@ import pandas as pd
 
 from unischema.bundle import bundled
 from unischema.errors import UnischemaError
-from unischema.facts.table import Facts, ones_at
+from unischema.facts.indexing import ones_at
+from unischema.facts.table import Facts
 
 _IN_KB = 0.45
 """The share of pairs that the KB knows of."""
@@ -65,7 +66,16 @@ class World:
 
 
 def synthetic_world(n_facts: int = 20_000, seed: int = 0, corrupted: float = 0.0) -> World:
-    """A world with `n_facts` observed facts, of which the share `corrupted` are false.
+    """Generate invented facts whose truth is known.
+
+    Args:
+        n_facts: The number of observed facts, at least 100.
+        seed: The same seed gives the same world.
+        corrupted: The share of the observed facts that are false, from 0 to 0.5.
+
+    Returns:
+        A world with the observed `facts`, the true KB facts that are `unobserved`, the planted
+        `implications`, the `corrupted` facts, and `is_true(frame)`.
 
     >>> world = synthetic_world(1000)
     >>> len(world.facts), bool(world.is_true(world.unobserved).all())

@@ -11,24 +11,23 @@ import pandas as pd
 from scipy import sparse
 
 from unischema.archive import Stored
+from unischema.display import as_html
 from unischema.errors import UnischemaError
-from unischema.facts.indexing import EMPTY, distinct_rows, encode
+from unischema.facts.annotations import (
+    ANY_RELATION,
+    EVIDENCE_COLUMNS,
+    empty_table,
+    evidence_of,
+    evidence_table,
+    feature_table,
+)
+from unischema.facts.indexing import EMPTY, distinct_rows, encode, ones_at
+from unischema.wording import count
 
 KB, TEXT = "kb", "text"
-ANY_RELATION = -1
-"""In `context`: the row may have come with any fact of its pair."""
+_ROWS_SHOWN = 8
 _LEAST_GRAPH = 300
 """The fewest KB facts without text of which a tenth is enough to validate on."""
-
-EVIDENCE_COLUMNS = {
-    "sentence": "str",
-    "document": "str",
-    "subject_start": "int32",
-    "subject_end": "int32",
-    "object_start": "int32",
-    "object_end": "int32",
-}
-"""Where a fact was read. The numbers are character offsets in the sentence, or -1."""
 
 
 def argument_columns(arity: int) -> list[str]:
@@ -46,21 +45,18 @@ def fact_columns(frame: pd.DataFrame) -> list[str]:
     return ["subject", "relation", *arguments_in(frame)[1:]]
 
 
-def _table(**columns: str) -> pd.DataFrame:
-    return pd.DataFrame({name: pd.Series(dtype=dtype) for name, dtype in columns.items()})
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Facts:
     """Observed facts. A row of the matrix is called a pair, whatever its number of entities.
 
     Names and pairs are sorted, so the same facts in any order give the same table.
+    `to_frame()` gives `subject relation object kind`, and `len` the number of facts.
 
     >>> facts = Facts.from_frame(
     ...     pd.DataFrame({"subject": ["Oslo"], "relation": ["capital of"], "object": ["Norway"]})
     ... )
-    >>> len(facts), facts.n_pairs, list(facts.entities)
-    (1, 1, ['Norway', 'Oslo'])
+    >>> facts
+    <Facts: 1 fact of 1 pair, 2 entities, 1 KB relation and 0 text patterns>
     """
 
     entities: pd.Index
@@ -72,16 +68,18 @@ class Facts:
     matrix: sparse.csr_array
     """float32 (pairs, relations): 1 for each observed fact."""
     evidence: pd.DataFrame = field(
-        default_factory=lambda: _table(pair="int32", relation="int32", **EVIDENCE_COLUMNS)
+        default_factory=lambda: empty_table(pair="int32", relation="int32", **EVIDENCE_COLUMNS)
     )
     """The sentences behind facts: `pair` and `relation` ids with `EVIDENCE_COLUMNS`, by pair."""
     context: pd.DataFrame = field(
-        default_factory=lambda: _table(pair="int32", relation="int32", feature="str")
+        default_factory=lambda: empty_table(pair="int32", relation="int32", feature="str")
     )
     """What the user's extra columns say of each fact, as `column=value`."""
-    attributes: pd.DataFrame = field(default_factory=lambda: _table(entity="int32", feature="str"))
+    attributes: pd.DataFrame = field(
+        default_factory=lambda: empty_table(entity="int32", feature="str")
+    )
     """What the user knows of each entity, such as `type=city`."""
-    aliases: pd.DataFrame = field(default_factory=lambda: _table(entity="int32", alias="str"))
+    aliases: pd.DataFrame = field(default_factory=lambda: empty_table(entity="int32", alias="str"))
     """Other names under which text mentions an entity."""
 
     @classmethod
@@ -114,9 +112,9 @@ class Facts:
         matrix = ones_at(rows, columns, (len(pairs), len(relations)))
         facts = cls(entities, relations, is_kb, pairs, matrix)
         if "sentence" in frame:
-            facts = replace(facts, evidence=_evidence(frame, rows, columns))
+            facts = replace(facts, evidence=evidence_table(frame, rows, columns))
         if context:
-            features = _features(frame[list(context)], pair=rows, relation=columns)
+            features = feature_table(frame[list(context)], pair=rows, relation=columns)
             facts = replace(facts, context=features)
         return facts
 
@@ -124,16 +122,16 @@ class Facts:
         """With a table of entity attributes: a column `entity`, and one column per attribute."""
         ids = self.entities.get_indexer(pd.Index(table["entity"]))
         known = table.drop(columns="entity")[ids >= 0]
-        return replace(self, attributes=_features(known, entity=ids[ids >= 0]))
+        return replace(self, attributes=feature_table(known, entity=ids[ids >= 0]))
 
     def with_cells(self, pairs: np.ndarray, relations: np.ndarray) -> Self:
         """The same names and pairs, with only these cells observed."""
         return replace(self, matrix=ones_at(pairs, relations, self.matrix.shape))
 
     def without(self, hidden: np.ndarray) -> Self:
-        """As if the `hidden` of the `cells` had never been read. Entities and relations keep ids.
+        """Without the `cells` that the mask `hidden` marks. Entities and relations keep ids.
 
-        A row that is left empty goes, and so does a hidden fact's context: both would give it away.
+        Pairs left empty and the context of hidden facts go too, as they would leak those facts.
         """
         rows, relations = self.cells
         left = self.with_cells(rows[~hidden], relations[~hidden])
@@ -153,6 +151,21 @@ class Facts:
             matrix=left.matrix[kept],
             evidence=remaining(self.evidence),
             context=remaining(self.context),
+        )
+
+    def __repr__(self) -> str:
+        return f"<Facts: {self._sizes()}>"
+
+    def _repr_html_(self) -> str:
+        spread = np.linspace(0, len(self) - 1, min(len(self), _ROWS_SHOWN)).astype(int)
+        more = "These are some of them. to_frame() gives all." * (len(self) > _ROWS_SHOWN)
+        return as_html(self._sizes(), self.to_frame(spread), more)
+
+    def _sizes(self) -> str:
+        n_kb, entities = int(self.is_kb.sum()), count(len(self.entities), "entity", "entities")
+        return (
+            f"{count(len(self), 'fact')} of {count(self.n_pairs, 'pair')}, {entities}, "
+            f"{count(n_kb, 'KB relation')} and {count(len(self.relations) - n_kb, 'text pattern')}"
         )
 
     def __len__(self) -> int:
@@ -198,12 +211,12 @@ class Facts:
 
     @property
     def is_graph(self) -> bool:
-        """Whether most facts are of that kind."""
+        """Whether most facts are binary KB facts of pairs without text."""
         return self.graph_share > 0.5
 
     @property
     def has_graph(self) -> bool:
-        """Whether enough are to learn from. Pairs without a row are then worth predicting."""
+        """Whether enough KB facts have no text that pairs without a row are worth predicting."""
         return self.is_graph or self.graph_share * len(self) >= _LEAST_GRAPH
 
     @cached_property
@@ -292,9 +305,7 @@ class Facts:
         """`to_frame` with `EVIDENCE_COLUMNS`, and a fact's row repeated for each sentence."""
         cells = pd.DataFrame(dict(zip(("pair", "relation"), self.cells, strict=True)))
         rows = cells.reset_index().merge(self.evidence, how="left", on=["pair", "relation"])
-        absent = {name: "" if dtype == "str" else -1 for name, dtype in EVIDENCE_COLUMNS.items()}
-        evidence = rows[list(absent)].fillna(absent).astype(EVIDENCE_COLUMNS)
-        return self.to_frame(rows["index"].to_numpy()).join(evidence)
+        return self.to_frame(rows["index"].to_numpy()).join(evidence_of(rows))
 
     def to_stored(self) -> Stored:
         return {part.name: getattr(self, part.name) for part in fields(self)}
@@ -326,30 +337,3 @@ def names_frame(entities: pd.Index, ids: np.ndarray) -> pd.DataFrame:
 def turned(entities: np.ndarray) -> np.ndarray:
     """Rows of entity ids with their subject and object exchanged."""
     return np.hstack([entities[:, 1::-1], entities[:, 2:]])
-
-
-def ones_at(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...]) -> sparse.csr_array:
-    """A float32 0/1 matrix with sorted int32 indices; a repeated cell counts once."""
-    cells = (np.asarray(rows, np.int32), np.asarray(columns, np.int32))
-    matrix = sparse.csr_array((np.ones(len(rows), np.float32), cells), shape=shape)
-    matrix.data[:] = 1
-    return matrix
-
-
-def _evidence(frame: pd.DataFrame, rows: np.ndarray, columns: np.ndarray) -> pd.DataFrame:
-    table = pd.DataFrame({"pair": rows, "relation": columns})
-    for name, dtype in EVIDENCE_COLUMNS.items():
-        absent = "" if dtype == "str" else -1
-        table[name] = frame[name].fillna(absent).array if name in frame else absent
-    table = table.astype(EVIDENCE_COLUMNS)[table["sentence"] != ""].drop_duplicates()
-    return table.sort_values(["pair", "relation"], kind="stable", ignore_index=True)
-
-
-def _features(table: pd.DataFrame, **owners: np.ndarray) -> pd.DataFrame:
-    """The filled cells of `table` as distinct rows of their owners' ids and `column=value`."""
-    long = table.astype("str").reset_index(drop=True).melt(ignore_index=False).dropna()
-    long = long[long["value"] != ""]
-    features = (long["variable"].astype("str") + "=" + long["value"].astype("str")).array
-    ids = {name: np.asarray(some, np.int32)[long.index] for name, some in owners.items()}
-    found = pd.DataFrame(ids | {"feature": features})
-    return found.drop_duplicates().sort_values([*owners, "feature"], ignore_index=True)

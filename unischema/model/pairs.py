@@ -9,15 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from unischema.errors import UnischemaError
-from unischema.facts.table import (
-    EMPTY,
-    Facts,
-    argument_columns,
-    arguments_in,
-    names_frame,
-    ones_at,
-    turned,
-)
+from unischema.facts.indexing import ones_at
+from unischema.facts.table import EMPTY, Facts, argument_columns, arguments_in, names_frame, turned
 
 _MOST_OBSERVED = 500_000_000
 """A pair that is asked about n times is held n times. More would take over 4 GB."""

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from unischema.facts.table import EMPTY, Facts, argument_columns, ones_at
+from unischema.facts.indexing import ones_at
+from unischema.facts.table import EMPTY, Facts, argument_columns
 from unischema.model.pairs import Pairs
 from unischema.model.part import Part, Reason
 from unischema.model.settings import Settings

@@ -20,6 +20,7 @@ from unischema.ui.pickers import (
     picked_value,
     set_picked,
 )
+from unischema.wording import count
 from unischema.workspace import Dataset, Run
 from unischema.workspace.store import NAME_LENGTH
 
@@ -160,11 +161,3 @@ def local_time(timestamp: float) -> datetime:
 def file_name(name: str, suffix: str) -> str:
     stem = "".join(letter if letter.isalnum() else " " for letter in name).split()
     return f"{'-'.join(stem)[:80] or 'unischema'}.{suffix}"
-
-
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    """
-    >>> count(1, "fact"), count(1200, "entity", "entities")
-    ('1 fact', '1,200 entities')
-    """
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -10,16 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from unischema.errors import UnischemaError
+from unischema.facts.annotations import ANY_RELATION, EVIDENCE_COLUMNS
 from unischema.facts.extraction.documents import Corpus, code_pages_of
-from unischema.facts.extraction.entities import read_entities
+from unischema.facts.extraction.entity_list import read_entities
 from unischema.facts.extraction.extraction_report import ExtractionReport, left_out, some
 from unischema.facts.extraction.mentions import Matcher
-from unischema.facts.extraction.scanning import Scanner, Tally, as_text
+from unischema.facts.extraction.scanning import Scanner, ScanTotals, as_text
 from unischema.facts.reading import Source, read_facts
 from unischema.facts.reading.limits import within_memory
 from unischema.facts.reading.options import PerFile, value_for
 from unischema.facts.reading.sources import as_sources, name_of, path_of
-from unischema.facts.table import ANY_RELATION, EMPTY, EVIDENCE_COLUMNS, TEXT, Facts
+from unischema.facts.table import EMPTY, TEXT, Facts
 from unischema.progress import Callback, Progress, progress_bar
 from unischema.threads import in_parallel
 
@@ -86,14 +87,14 @@ def _extract(
 
     rows = scanner.scan(corpus, lambda at: watch(Progress(at.stage, _READING * at.fraction)))
     if not len(rows):
-        raise _nothing_found(scanner.tally, corpus, kb)
+        raise _nothing_found(scanner.totals, corpus, kb)
     watch(Progress("Indexing facts", _READING))
     facts = _join(kb, rows, watch)
     if attributes is not None and attributes.shape[1] > 1:
         both = pd.concat([facts.attributes, facts.with_attributes(attributes).attributes])
         facts = replace(facts, attributes=_tidied(both))
     facts = replace(facts, aliases=_with_ids(aliases, facts.entities))
-    report = ExtractionReport.of(facts, kb, names, scanner.tally, corpus)
+    report = ExtractionReport.of(facts, kb, names, scanner.totals, corpus)
     watch(Progress("Indexing facts", 1))
     return Extracted(facts, report)
 
@@ -112,7 +113,7 @@ def _join(kb: Facts, rows: pa.Table, watch: Callback) -> Facts:
     """One table of the KB, with all that it knows, and the rows of a scan."""
     found = as_text(rows.select(["subject", "relation", "object"])).assign(kind=TEXT)
     facts = Facts.from_frame(pd.concat([kb.to_frame(), found], ignore_index=True))
-    watch(Progress("Filing the sentences", 0.85))
+    watch(Progress("Indexing sentences", 0.85))
 
     def pair_ids(slots: np.ndarray) -> np.ndarray:
         padding = (0, 0), (0, facts.arity - slots.shape[1])
@@ -153,17 +154,17 @@ def _join(kb: Facts, rows: pa.Table, watch: Callback) -> Facts:
     )
 
 
-def _nothing_found(tally: Tally, corpus: Corpus, kb: Facts) -> UnischemaError:
-    if not tally.documents:
+def _nothing_found(totals: ScanTotals, corpus: Corpus, kb: Facts) -> UnischemaError:
+    if not totals.documents:
         cause = corpus.skipped[0] if corpus.skipped else "There is no text. Give some documents."
-    elif tally.long_sentences:
-        cause = f"No pattern was found. {left_out(tally.long_sentences)}"
-    elif tally.doubts.left_out:
+    elif totals.long_sentences:
+        cause = f"No pattern was found. {left_out(totals.long_sentences)}"
+    elif totals.ambiguities.left_out:
         cause = (
             f"No pattern was found, and aliases that fit several entities were left out "
-            f"({some(list(tally.doubts.left_out))}). Give each alias to one entity."
+            f"({some(list(totals.ambiguities.left_out))}). Give each alias to one entity."
         )
-    elif not tally.mentions:
+    elif not totals.mentions:
         cause = (
             f"The text mentions none of the KB's names ({some(kb.entities.tolist())}). Add a list "
             "of aliases as the text spells them, or documents about these entities."

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from unischema.facts.extraction.documents import Corpus
-from unischema.facts.extraction.scanning import MAX_LENGTH, MAX_MENTIONS, Tally
+from unischema.facts.extraction.scanning import MAX_LENGTH, MAX_MENTIONS, ScanTotals
 from unischema.facts.labels import label
 from unischema.facts.reading.encoding import CodePage
 from unischema.facts.table import Facts
@@ -51,8 +51,10 @@ class ExtractionReport:
     """The documents that mention no entity."""
 
     @classmethod
-    def of(cls, facts: Facts, kb: Facts, names: pd.Index, tally: Tally, corpus: Corpus) -> Self:
-        """`names` are the entities that `tally` counts, of which the KB's come first."""
+    def of(
+        cls, facts: Facts, kb: Facts, names: pd.Index, totals: ScanTotals, corpus: Corpus
+    ) -> Self:
+        """`names` are the entities that `totals` counts, of which the KB's come first."""
         in_kb = facts.matrix @ facts.is_kb > 0
         in_text = facts.matrix @ ~facts.is_kb > 0
         reverse = facts.find_pairs(facts.pairs[:, [1, 0, *range(2, facts.arity)]])
@@ -65,25 +67,25 @@ class ExtractionReport:
             "pairs": facts.support[shown],
             "kb_pairs": (facts.by_relation[shown] @ either_way).astype(int),
         }
-        seen = tally.seen[: len(kb.entities)]
+        seen = totals.seen[: len(kb.entities)]
         uses = np.bincount(kb.pairs[kb.pairs >= 0], minlength=len(seen))
-        doubts = tally.doubts
+        ambiguities = totals.ambiguities
         ambiguous = pd.DataFrame(
             [
                 (
                     alias,
                     " | ".join(names[list(ids)]),
-                    doubts.resolved[alias],
-                    doubts.left_out[alias],
+                    ambiguities.resolved[alias],
+                    ambiguities.left_out[alias],
                 )
-                for alias, ids in doubts.entities.items()
+                for alias, ids in ambiguities.entities.items()
             ],
             columns=["alias", "entities", "resolved", "left_out"],
         )
         return cls(
-            documents=tally.documents,
-            sentences=tally.sentences,
-            mentions=tally.mentions,
+            documents=totals.documents,
+            sentences=totals.sentences,
+            mentions=totals.mentions,
             pattern_facts=len(facts) - len(kb),
             kb_entities=len(seen),
             kb_entities_seen=int(seen.sum()),
@@ -97,8 +99,8 @@ class ExtractionReport:
             code_pages=corpus.code_pages,
             kb_relations=int(facts.is_kb.sum()),
             n_patterns=int((~facts.is_kb).sum()),
-            long_sentences=tally.long_sentences,
-            without_mentions=tally.without_mentions,
+            long_sentences=totals.long_sentences,
+            without_mentions=totals.without_mentions,
         )
 
     @property
@@ -141,15 +143,15 @@ class ExtractionReport:
         ]
         if len(self.code_pages) > _SHOWN:
             lines.append(f"Not in Unicode: {count(len(self.code_pages) - _SHOWN, 'more file')}.")
-        doubts = self.ambiguous
+        ambiguities = self.ambiguous
         lists: dict[str, Collection[str]] = {
             "Commonest patterns": [
                 f"{label(pattern)} ({pairs:,})"
                 for pattern, pairs, _ in self.patterns.head(_SHOWN).to_numpy()
             ],
             "Names that never matched": self.unmatched,
-            "Ambiguous aliases resolved": doubts["alias"][doubts["resolved"] > 0],
-            "Ambiguous aliases left out": doubts["alias"][doubts["left_out"] > 0],
+            "Ambiguous aliases resolved": ambiguities["alias"][ambiguities["resolved"] > 0],
+            "Ambiguous aliases left out": ambiguities["alias"][ambiguities["left_out"] > 0],
             "Documents that mention no entity": self.without_mentions,
         }
         lines += [f"{title}: {some(list(items))}." for title, items in lists.items() if len(items)]

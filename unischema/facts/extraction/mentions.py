@@ -22,7 +22,7 @@ Spelling = tuple[str, int]
 
 
 @dataclass
-class Doubts:
+class Ambiguities:
     """What became of the aliases that fit several entities."""
 
     entities: dict[str, tuple[int, ...]] = field(default_factory=dict)
@@ -53,14 +53,16 @@ class Matcher:
             if any(map(str.isalnum, key)):
                 spellings[key].append(spelling)
         self._spellings = list(spellings.values())
-        # Nearly every hit is the only name of its kind, spelt exactly, and needs no more thought.
+        # Most hits spell exactly the one name with their key, and need no check of their case.
         self._sole = [found[0][0] if len(found) == 1 else "" for found in self._spellings]
         self._entity = np.array([found[0][1] for found in self._spellings], np.int64)
         self._automaton = AhoCorasick(
             list(spellings), store_patterns=False, implementation=Implementation.ContiguousNFA
         )
 
-    def find(self, text: str, tokens: Tokens, documents: np.ndarray, doubts: Doubts) -> np.ndarray:
+    def find(
+        self, text: str, tokens: Tokens, documents: np.ndarray, ambiguities: Ambiguities
+    ) -> np.ndarray:
         """Rows of first token, end token and entity, in order. `documents` are start offsets."""
         hits = self._automaton.find_matches_as_indexes(tokens.folded, overlapping=True)
         keys, left, right = np.fromiter(chain.from_iterable(hits), np.int64).reshape(-1, 3).T
@@ -88,11 +90,14 @@ class Matcher:
         mentions = np.column_stack([first, end, entities, owners])[kept]
         if unsure:
             positions = np.flatnonzero(entities[kept] == UNRESOLVED).tolist()
-            self._resolve(mentions, [(at, *unsure[kept[at]]) for at in positions], doubts)
+            self._resolve(mentions, [(at, *unsure[kept[at]]) for at in positions], ambiguities)
         return mentions[:, :3]
 
     def _resolve(
-        self, mentions: np.ndarray, unsure: list[tuple[int, str, tuple[int, ...]]], doubts: Doubts
+        self,
+        mentions: np.ndarray,
+        unsure: list[tuple[int, str, tuple[int, ...]]],
+        ambiguities: Ambiguities,
     ) -> None:
         """An alias means the one of its entities that its document also names beyond doubt.
 
@@ -104,12 +109,12 @@ class Matcher:
         for position, words, fits in unsure:
             present = named[mentions[position, 3]].intersection(fits)
             meant = present or {entity for entity in fits if self._names[entity] == words}
-            doubts.entities[words] = fits
+            ambiguities.entities[words] = fits
             if len(meant) == 1:
                 mentions[position, 2] = meant.pop()
-                doubts.resolved[words] += 1
+                ambiguities.resolved[words] += 1
             else:
-                doubts.left_out[words] += 1
+                ambiguities.left_out[words] += 1
 
 
 def _longest(first: np.ndarray, end: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -118,11 +123,11 @@ def _longest(first: np.ndarray, end: np.ndarray, lengths: np.ndarray) -> np.ndar
     depth = np.cumsum(np.bincount(first, minlength=size) - np.bincount(end, minlength=size))
     shared = np.r_[0, np.cumsum(depth > 1)]
     remains = shared[first] == shared[end]
-    rivals = np.flatnonzero(~remains)
-    rivals = rivals[np.lexsort((first[rivals], -lengths[rivals]))]
+    overlapping = np.flatnonzero(~remains)
+    overlapping = overlapping[np.lexsort((first[overlapping], -lengths[overlapping]))]
     taken = bytearray(size)
     for span, a, b in zip(
-        rivals.tolist(), first[rivals].tolist(), end[rivals].tolist(), strict=True
+        overlapping.tolist(), first[overlapping].tolist(), end[overlapping].tolist(), strict=True
     ):
         if 1 not in taken[a:b]:
             remains[span], taken[a:b] = True, b"\1" * (b - a)

@@ -20,7 +20,7 @@ from unischema.facts.table import TEXT, Facts
 
 _USUAL_PIPELINE = "en_core_web_sm"
 _PLACE = re.compile(r"(?<![\w-])[XY](?![\w-])")
-_FILLERS = {"a", "an", "the", "is", "was", "are", "were", "who", "which", "that"}
+_FUNCTION_WORDS = {"a", "an", "the", "is", "was", "are", "were", "who", "which", "that"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,25 +29,33 @@ class _Prepared:
     has_paths: bool
     has_mirrors: bool
     """The facts give a pair the patterns that name its object first."""
-    by_gist: dict[str, str]
+    by_content: dict[str, str]
     plain: list[str]
     """Names of entities, such as `capital`, that the facts' patterns use as words."""
 
 
 def patterns_in(text: str, facts: Facts, spacy: str | None = None) -> pd.DataFrame:
-    """`subject relation object kind` and the evidence columns, for the entities of `facts`.
+    """Find the pattern facts that new text gives for known entities.
 
-    A pattern that `facts` lacks is replaced by one of theirs that differs only in words such as
-    `is` and `the`. If theirs are dependency paths, text is parsed with the pipeline `spacy`, or
-    else with en_core_web_sm where that is installed. Text that has no pair gives no rows.
+    A pattern that `facts` lacks is replaced by a known one that differs only in words such as `is`
+    and `the`.
+
+    Args:
+        text: A sentence or a few paragraphs.
+        facts: The facts whose names, aliases and patterns to use.
+        spacy: A spaCy pipeline. If `facts` has dependency paths, the default is en_core_web_sm
+            where that is installed.
+
+    Returns:
+        `subject relation object kind` and the evidence columns; no rows if the text has no pair.
     """
     prepared = _prepared(facts)
     if not spacy and prepared.has_paths and find_spec(_USUAL_PIPELINE):
         spacy = _USUAL_PIPELINE
     scanner = Scanner(prepared.matcher, spacy, prepared.plain)
     rows = as_text(scanner.scan([Document("new text", text)]))
-    if rows.empty and scanner.tally.long_sentences:
-        raise UnischemaError(left_out(scanner.tally.long_sentences))
+    if rows.empty and scanner.totals.long_sentences:
+        raise UnischemaError(left_out(scanner.totals.long_sentences))
     if not prepared.has_mirrors:
         rows = rows[rows["subject_start"] < rows["object_start"]]
     known = [_nearest(name, facts) for name in rows["relation"]]
@@ -92,26 +100,26 @@ def _is_between(phrase: str) -> bool:
 def _nearest(pattern: str, facts: Facts) -> str:
     if pattern in facts.relations:
         return pattern
-    return _prepared(facts).by_gist.get(_gist(pattern), pattern)
+    return _prepared(facts).by_content.get(_content_words(pattern), pattern)
 
 
 @once_per
 def _prepared(facts: Facts) -> _Prepared:
     rarest_first = facts.support.argsort(kind="stable")
     patterns = facts.relations[rarest_first[~facts.is_kb[rarest_first]]].tolist()
-    by_gist = {_gist(name): name for name in patterns}
-    words = {word for gist in by_gist for word in gist.split()}
+    by_content = {_content_words(name): name for name in patterns}
+    words = {word for content in by_content for word in content.split()}
     return _Prepared(
         Matcher(facts.entities, facts.aliases),
         has_paths=any(name.startswith("path#") for name in patterns),
         has_mirrors=any(name.startswith("Y ") or name.endswith(":INV") for name in patterns),
-        by_gist=by_gist,
+        by_content=by_content,
         plain=facts.entities[facts.entities.isin(words)].tolist(),
     )
 
 
-def _gist(pattern: str) -> str:
-    """Its label without fillers, or with them where they are all that it has."""
+def _content_words(pattern: str) -> str:
+    """Its label without function words, unless it has no others."""
     words = label(pattern).replace("'s", " 's").split()
-    kept = [word for word in words if word not in _FILLERS]
+    kept = [word for word in words if word not in _FUNCTION_WORDS]
     return " ".join(kept if len(kept) > 2 else [w for w in words if w not in ("a", "an", "the")])

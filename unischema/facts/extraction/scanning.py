@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from unischema.facts.extraction import parsing
 from unischema.facts.extraction.documents import Document
-from unischema.facts.extraction.mentions import UNRESOLVED, Doubts, Matcher
+from unischema.facts.extraction.mentions import UNRESOLVED, Ambiguities, Matcher
 from unischema.facts.extraction.patterns import both_ways, words_between
 from unischema.facts.extraction.sentences import sentence_starts, tidy
 from unischema.facts.extraction.tokens import Tokens
@@ -26,8 +26,8 @@ _BATCH, _PARSED_BATCH = 500_000, 10_000
 
 
 @dataclass
-class Tally:
-    """What a scan met, besides facts."""
+class ScanTotals:
+    """The counts and lists of a scan, for its report."""
 
     seen: np.ndarray
     """bool (known entities,): the text mentions it."""
@@ -39,18 +39,18 @@ class Tally:
     long_sentences: list[str] = field(default_factory=list)
     """The document of each sentence that was left out."""
     without_mentions: list[str] = field(default_factory=list)
-    doubts: Doubts = field(default_factory=Doubts)
+    ambiguities: Ambiguities = field(default_factory=Ambiguities)
 
-    def add(self, batch: "Tally") -> None:
+    def add(self, batch: "ScanTotals") -> None:
         self.seen |= batch.seen
         self.share += batch.share
         self.sentences += batch.sentences
         self.mentions += batch.mentions
         self.long_sentences += batch.long_sentences
         self.without_mentions += batch.without_mentions
-        self.doubts.entities |= batch.doubts.entities
-        self.doubts.resolved.update(batch.doubts.resolved)
-        self.doubts.left_out.update(batch.doubts.left_out)
+        self.ambiguities.entities |= batch.ambiguities.entities
+        self.ambiguities.resolved.update(batch.ambiguities.resolved)
+        self.ambiguities.left_out.update(batch.ambiguities.left_out)
 
 
 class Scanner:
@@ -65,21 +65,21 @@ class Scanner:
         self._pipeline = parsing.load_pipeline(spacy) if spacy else None
         self._ids: dict[str, int] = {}
         """The entities that spaCy found, numbered after the known ones."""
-        self.tally = Tally(np.zeros(len(matcher.entities), bool))
+        self.totals = ScanTotals(np.zeros(len(matcher.entities), bool))
 
     def scan(self, documents: Iterable[Document], watch: Callback = ignore) -> pa.Table:
         """Rows of `subject relation object` and the evidence columns.
 
         The text columns but `relation` are Arrow dictionaries, so a sentence is held only once.
         """
-        batches = _batches(self._counted(documents), _PARSED_BATCH if self._pipeline else _BATCH)
+        batches = _batches(self._in_parts(documents), _PARSED_BATCH if self._pipeline else _BATCH)
         tables = []
         # A pipeline is not for sharing between threads, and numbers the names that it finds.
-        for table, tally in (map if self._pipeline else in_order)(self._scan_batch, batches):
+        for table, totals in (map if self._pipeline else in_order)(self._scan_batch, batches):
             tables.append(table)
-            self.tally.add(tally)
+            self.totals.add(totals)
             ROWS.check(sum(map(len, tables)), "What the text holds")
-            watch(Progress(f"Read {self.tally.sentences:,} sentences", min(self.tally.share, 1)))
+            watch(Progress(f"Read {self.totals.sentences:,} sentences", min(self.totals.share, 1)))
         table = pa.concat_tables(tables or [self._scan_batch([Document("", "")])[0]])
         names = pa.array([*self._matcher.entities.tolist(), *self._ids], pa.large_string())
         for at, slot in ((0, "subject"), (2, "object")):
@@ -87,11 +87,11 @@ class Scanner:
             table = table.set_column(at, slot, pa.DictionaryArray.from_arrays(ids, names))
         return table
 
-    def _counted(self, documents: Iterable[Document]) -> Iterator[Document]:
+    def _in_parts(self, documents: Iterable[Document]) -> Iterator[Document]:
         """Tidy documents. One that is longer than a batch goes in parts."""
         for document in documents:
             text, start = tidy(document.text), 0
-            self.tally.documents += bool(text)
+            self.totals.documents += bool(text)
             while start < len(text):
                 end = start + _BATCH
                 if end < len(text):
@@ -101,13 +101,15 @@ class Scanner:
                 yield Document(document.name, part, document.share * len(part) / len(text))
                 start = end
 
-    def _scan_batch(self, batch: list[Document]) -> tuple[pa.Table, Tally]:
-        tally = Tally(np.zeros_like(self.tally.seen), sum(document.share for document in batch))
+    def _scan_batch(self, batch: list[Document]) -> tuple[pa.Table, ScanTotals]:
+        totals = ScanTotals(
+            np.zeros_like(self.totals.seen), sum(document.share for document in batch)
+        )
         text = "\n".join(document.text for document in batch)
         origins = np.cumsum([0, *(len(document.text) + 1 for document in batch[:-1])])
         titles = [document.name for document in batch]
         tokens = Tokens.of(text)
-        mentions = self._matcher.find(text, tokens, origins, tally.doubts)
+        mentions = self._matcher.find(text, tokens, origins, totals.ambiguities)
         edges = _sentence_edges(text, _offsets(tokens, mentions))
         owners = np.searchsorted(origins, edges[:-1], "right") - 1
 
@@ -122,40 +124,40 @@ class Scanner:
             names = [edges[n] + span for n, doc in docs.items() for span in parsing.names_in(doc)]
             mentions = self._with_names(mentions, names, text, tokens)
         spans, entities = _offsets(tokens, mentions), mentions[:, 2]
-        homes = np.searchsorted(edges, spans[:, 0], "right") - 1
-        spans = (spans - edges[homes, None]).astype(np.int32)
-        counts = np.bincount(homes, minlength=len(owners))
+        sentence_ids = np.searchsorted(edges, spans[:, 0], "right") - 1
+        spans = (spans - edges[sentence_ids, None]).astype(np.int32)
+        counts = np.bincount(sentence_ids, minlength=len(owners))
         too_long = (counts > MAX_MENTIONS) | ((np.diff(edges) > MAX_LENGTH) & (counts > 1))
-        left, right = _pairs(homes, entities, ~too_long[homes])
+        left, right = _pairs(sentence_ids, entities, ~too_long[sentence_ids])
 
-        tally.sentences += len(owners)
-        tally.mentions += int((entities != UNRESOLVED).sum())
-        tally.seen[entities[(entities >= 0) & (entities < len(tally.seen))]] = True
-        tally.long_sentences += [titles[owner] for owner in owners[too_long]]
-        silent = np.setdiff1d(np.arange(len(batch)), owners[homes])
-        tally.without_mentions += [titles[owner] for owner in silent]
+        totals.sentences += len(owners)
+        totals.mentions += int((entities != UNRESOLVED).sum())
+        totals.seen[entities[(entities >= 0) & (entities < len(totals.seen))]] = True
+        totals.long_sentences += [titles[owner] for owner in owners[too_long]]
+        silent = np.setdiff1d(np.arange(len(batch)), owners[sentence_ids])
+        totals.without_mentions += [titles[owner] for owner in silent]
 
         forward, backward = both_ways(words_between(tokens, mentions, left, right, self._plain))
         if docs:
-            paths = pa.array(_paths(docs, homes, spans, left, right), pa.string())
+            paths = pa.array(_paths(docs, sentence_ids, spans, left, right), pa.string())
             forward = pc.coalesce(paths, forward)
             backward = pc.coalesce(pc.binary_join_element_wise(paths, ":INV", ""), backward)
         subjects, objects = np.r_[left, right], np.r_[right, left]
-        used, position = np.unique(homes[subjects], return_inverse=True)
+        used, position = np.unique(sentence_ids[subjects], return_inverse=True)
         table = pa.table(
             {
                 "subject": entities[subjects].astype(np.int32),
                 "relation": pa.concat_arrays([forward, backward]).cast(pa.large_string()),
                 "object": entities[objects].astype(np.int32),
                 "sentence": _repeated([sentence(number) for number in used], position),
-                "document": _repeated(titles, owners[homes[subjects]]),
+                "document": _repeated(titles, owners[sentence_ids[subjects]]),
                 "subject_start": spans[subjects, 0],
                 "subject_end": spans[subjects, 1],
                 "object_start": spans[objects, 0],
                 "object_end": spans[objects, 1],
             }
         )
-        return table, tally
+        return table, totals
 
     def _with_names(
         self, mentions: np.ndarray, names: list[np.ndarray], text: str, tokens: Tokens
@@ -169,7 +171,7 @@ class Scanner:
             first, end = np.searchsorted(tokens.starts, [start, stop])
             if first < end and not taken[first:end].any():
                 name = text[tokens.starts[first] : tokens.ends[end - 1]]
-                entity = self._ids.setdefault(name, len(self.tally.seen) + len(self._ids))
+                entity = self._ids.setdefault(name, len(self.totals.seen) + len(self._ids))
                 rows.append([first, end, entity])
                 taken[first:end] = True
         return np.array(sorted(rows), np.int64).reshape(-1, 3)
@@ -208,10 +210,10 @@ def _sentence_edges(text: str, spans: np.ndarray) -> np.ndarray:
     return np.r_[starts[~within], len(text)]
 
 
-def _pairs(homes: np.ndarray, entities: np.ndarray, usable: np.ndarray) -> list[np.ndarray]:
+def _pairs(sentence_ids: np.ndarray, entities: np.ndarray, usable: np.ndarray) -> list[np.ndarray]:
     """The earlier and the later of each two mentions of different entities in one sentence."""
     ids = np.flatnonzero(usable & (entities != UNRESOLVED))
-    later = np.searchsorted(homes[ids], homes[ids], "right") - np.arange(len(ids)) - 1
+    later = np.searchsorted(sentence_ids[ids], sentence_ids[ids], "right") - np.arange(len(ids)) - 1
     left = np.repeat(np.arange(len(ids)), later)
     right = left + 1 + np.arange(len(left)) - np.repeat(np.cumsum(later) - later, later)
     differ = entities[ids[left]] != entities[ids[right]]
@@ -219,12 +221,14 @@ def _pairs(homes: np.ndarray, entities: np.ndarray, usable: np.ndarray) -> list[
 
 
 def _paths(
-    docs: dict, homes: np.ndarray, spans: np.ndarray, left: np.ndarray, right: np.ndarray
+    docs: dict, sentence_ids: np.ndarray, spans: np.ndarray, left: np.ndarray, right: np.ndarray
 ) -> list[str | None]:
     offsets = [(start, end) for start, end in spans.tolist()]
-    firsts, ends = (np.searchsorted(homes, homes, side) for side in ("left", "right"))
+    firsts, ends = (np.searchsorted(sentence_ids, sentence_ids, side) for side in ("left", "right"))
     return [
-        parsing.path_between(docs[homes[a]], offsets[a], offsets[b], offsets[firsts[a] : ends[a]])
+        parsing.path_between(
+            docs[sentence_ids[a]], offsets[a], offsets[b], offsets[firsts[a] : ends[a]]
+        )
         for a, b in zip(left, right, strict=True)
     ]
 

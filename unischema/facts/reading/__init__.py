@@ -1,11 +1,11 @@
 """The one reader of users' tables, for the pages, the command line and the API.
 
 `sources` gives bytes, `formats` turns them into tables of text, `columns` says what each column
-holds, and `fact_files` and `other_tables` turn the rows into facts or frames.
+holds, and `merging` and `other_tables` turn the rows into facts or frames.
 """
 
-from unischema.facts.reading.fact_files import Loaded, as_facts, load, preview, read_facts
 from unischema.facts.reading.load_report import Report, TableReport
+from unischema.facts.reading.merging import Loaded, as_facts, load, preview, read_facts
 from unischema.facts.reading.names import as_name, clean_name
 from unischema.facts.reading.options import Columns, ReadOptions
 from unischema.facts.reading.other_tables import (

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 # Unicode's spaces, with the invisible ones that copying from the web leaves around a name.
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b\0"
-_GAPS = re.compile("[\0\t-\r\x1c-\x1f\x85\u2028\u2029]+|[\xa0\u2000-\u200a\u202f\u205f\u3000]")
+_BREAKS = re.compile("[\0\t-\r\x1c-\x1f\x85\u2028\u2029]+")
+_GAPS = re.compile(_BREAKS.pattern + "|[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 NAME_KEYS = ("name", "label", "text", "value", "id")
 """Where a nested record has its name."""
 
@@ -28,17 +29,19 @@ def clean_name(name: str) -> str:
     >>> clean_name(" New\\nYork\\xa0City ")
     'New York City'
     """
-    return _GAPS.sub(" ", clean_text(name))
+    is_plain = name.isascii() and name.isprintable()
+    return name.strip() if is_plain else _GAPS.sub(" ", clean_text(name))
 
 
 def as_name(value: object) -> str:
-    """A name from a caller or a command line, as the reader would have read it.
+    """A name from a caller or a command line. It keeps no-break spaces, which old models have.
 
     >>> as_name(42.0)
     '42'
     """
     # Under an ASCII locale, Python hands over the bytes of other letters as surrogates.
-    return clean_name(as_text(value).encode(errors="surrogateescape").decode(errors="replace"))
+    text = as_text(value).encode(errors="surrogateescape").decode(errors="replace")
+    return _BREAKS.sub(" ", clean_text(text))
 
 
 def clean_column(column: pd.Series, clean: Callable[[str], str] = clean_name) -> pd.Series:

@@ -7,11 +7,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from unischema.facts.annotations import EVIDENCE_COLUMNS
 from unischema.facts.reading import limits
 from unischema.facts.reading.columns import Layout
 from unischema.facts.reading.names import as_numbers, clean_column, clean_text
 from unischema.facts.reading.vocabulary import ERROR_VALUES, EXPECTED, MARKED, Mark, is_name, marks
-from unischema.facts.table import EVIDENCE_COLUMNS
 
 _OFFSETS = [name for name, dtype in EVIDENCE_COLUMNS.items() if dtype != "str"]
 _NUMBERS = ("count", "score", "probability")

@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from unischema.facts.indexing import ones_at
 from unischema.facts.labels import label
-from unischema.facts.table import Facts, argument_columns, ones_at
+from unischema.facts.table import Facts, argument_columns
 from unischema.model.pairs import Pairs, rows_of
 from unischema.model.part import Reason
 from unischema.model.pooling import Pooling, unit_rows

@@ -13,7 +13,8 @@ from scipy import sparse
 from scipy.special import expit, logit
 
 from unischema.facts.drawing import BEST_FIRST, INFORMATIVE, PICKED, RANDOM, UNRECORDED
-from unischema.facts.table import Facts, ones_at
+from unischema.facts.indexing import ones_at
+from unischema.facts.table import Facts
 from unischema.model.calibration import LEAST_DAMPING, Calibration, damped
 from unischema.model.coverage import COVERED, TEXTLESS
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from unischema.facts.table import Facts, ones_at
+from unischema.facts.indexing import ones_at
+from unischema.facts.table import Facts
 from unischema.model.components.words import pattern_words
 from unischema.model.hubs import capped
 from unischema.model.pairs import Pairs

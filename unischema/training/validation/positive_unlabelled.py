@@ -18,7 +18,8 @@ from scipy import sparse
 from scipy.optimize import isotonic_regression, minimize
 from scipy.special import expit, logit
 
-from unischema.facts.table import Facts, ones_at
+from unischema.facts.indexing import ones_at
+from unischema.facts.table import Facts
 from unischema.model.calibration import LEAST_DAMPING, damped
 from unischema.model.validation import LEAST_FACTS
 from unischema.training.validation.sampling import Cells

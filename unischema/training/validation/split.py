@@ -14,8 +14,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from unischema.facts.indexing import ones_at
 from unischema.facts.labels import mirrored
-from unischema.facts.table import EMPTY, Facts, ones_at, turned
+from unischema.facts.table import EMPTY, Facts, turned
 from unischema.metrics import average_precision, chance_precision
 from unischema.model import scoring
 from unischema.model.model import Model

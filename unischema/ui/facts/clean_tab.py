@@ -11,8 +11,8 @@ from unischema.facts import cleaning, summary
 from unischema.facts.reading import read_attributes
 from unischema.facts.table import KB, TEXT, Facts
 from unischema.ui import session, widgets
-from unischema.ui.facts.table import readable
-from unischema.ui.widgets import count
+from unischema.ui.facts.table_tab import readable
+from unischema.wording import count
 from unischema.workspace import Dataset
 
 _LISTED = 1_000

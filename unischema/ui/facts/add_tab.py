@@ -11,7 +11,7 @@ from unischema.facts.reading import Source, Upload
 from unischema.facts.samples import SAMPLES, example_documents
 from unischema.model.settings import Settings
 from unischema.ui import session, widgets
-from unischema.ui.facts import loading
+from unischema.ui.facts import load_job
 from unischema.ui.facts.previews import Previews
 from unischema.workspace.loading import load_documents, load_tables
 
@@ -35,7 +35,7 @@ def welcome() -> None:
 
 def show() -> None:
     with st.container():
-        loading.status()
+        load_job.status()
     ways = {"Samples": _samples, "Files": _files, "Paste": _paste, "Documents": _documents}
     way = st.segmented_control(
         "Source",
@@ -43,7 +43,7 @@ def show() -> None:
         default="Samples",
         required=True,
         key="source",
-        on_change=loading.dismiss,
+        on_change=load_job.dismiss,
         bind="query-params",
         label_visibility="collapsed",
     )
@@ -54,7 +54,7 @@ def _samples() -> None:
     for column, sample in zip(st.columns(len(SAMPLES), border=True), SAMPLES.values(), strict=True):
         if column.button(f"**{sample.title}**", key=f"sample {sample.key}", width="stretch"):
             session.open_sample(sample.key)
-            loading.dismiss()
+            load_job.dismiss()
             widgets.open_tab("Overview")
             st.rerun()
         column.markdown(sample.description)
@@ -71,7 +71,7 @@ def _files() -> None:
 
 
 def _paste() -> None:
-    label, key = "A table, copied from a spreadsheet or typed", f"paste {loading.loads_done()}"
+    label, key = "A table, copied from a spreadsheet or typed", f"paste {load_job.loads_done()}"
     text = st.text_area(label, placeholder=_EXAMPLE, height=160, key=key)
     _load_button([Upload("Pasted table", text.encode())], "paste")
 
@@ -83,7 +83,7 @@ def _load_button(sources: list[Source], place: str, disabled: bool = False) -> N
     label = "Load with these columns" if previews.has_doubt else "Load"
     if st.button(label, type="primary", disabled=disabled or previews.has_error):
         load = partial(load_tables, session.workspace(), sources, **previews.options)
-        loading.start("Loading", load)
+        load_job.start("Loading", load)
 
 
 def _documents() -> None:
@@ -111,11 +111,11 @@ def _documents() -> None:
         if st.button(label, type="primary", disabled=not is_ready):
             load = partial(load, documents, kb, entities=listed[0] if listed else None, spacy=spacy)
             encoding = texts.options.get("encoding")
-            loading.start("Extracting", partial(load, kb_options=known.options, encoding=encoding))
+            load_job.start("Extracting", partial(load, kb_options=known.options, encoding=encoding))
         if st.button("Try the example"):
             folder, facts, aliases = example_documents()
             title = SAMPLES["documents"].title
-            loading.start(
+            load_job.start(
                 "Extracting", partial(load, [folder], [facts], entities=aliases, name=title)
             )
 
@@ -135,7 +135,7 @@ def _pipeline() -> str | None:
 
 def _sources(label: str, key: str, *, several: bool = True) -> list[Source]:
     """Uploaded files, and on the user's own machine a typed path too."""
-    key = f"{key} {loading.loads_done()}"
+    key = f"{key} {load_job.loads_done()}"
     sources: list[Source] = []
     names: Counter[str] = Counter()
     for file in widgets.uploads(label, key=key, several=several):

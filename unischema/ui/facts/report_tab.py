@@ -6,7 +6,7 @@ import streamlit as st
 from unischema.facts.labels import label
 from unischema.facts.table import fact_columns
 from unischema.ui import literal, session, widgets
-from unischema.ui.widgets import count
+from unischema.wording import count
 from unischema.workspace import Dataset
 from unischema.workspace.judgments import Judgments
 

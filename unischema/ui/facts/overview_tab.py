@@ -12,8 +12,8 @@ from unischema.facts import summary
 from unischema.facts.table import Facts
 from unischema.model import diagnostics
 from unischema.ui import session, theme
-from unischema.ui.facts import cleaning
-from unischema.ui.widgets import count
+from unischema.ui.facts import clean_tab
+from unischema.wording import count
 
 _COMMONEST = 8
 _LARGEST_PAIR = 10
@@ -75,7 +75,7 @@ def _overlap(facts: Facts, counts: summary.Counts) -> None:
     st.caption(f"{key} Pairs in both teach the model what patterns say about the KB.")
     for line in diagnostics.of_facts(facts) if not pairs.both else ():
         st.warning(line)
-    if links := int(cleaning.misses(facts)["links"].sum()):
+    if links := int(clean_tab.misses(facts)["links"].sum()):
         st.warning(f"{count(links, 'name')} would match the KB once merged. See Clean.")
 
 
