@@ -25,7 +25,7 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
 def _warm_up() -> None:
     import_module("unischema.ui.widgets")
     time.sleep(_FIRST_PAGE_SECONDS)
-    for name in ("facts.overview", "train.results", "latent.neighbours", "predictions.results"):
+    for name in ("facts.overview_tab", "train.results", "latent.neighbours", "predictions.results"):
         import_module(f"unischema.ui.{name}")
     import_module("unischema.model.encoder").is_ready()  # the first search asks
     import_module("unischema.training.train")
