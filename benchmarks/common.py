@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -21,6 +22,7 @@ from unischema.facts.synthetic import synthetic_world
 
 T = TypeVar("T")
 SEEDS = range(5)
+warnings.simplefilter("ignore", unischema.UnischemaWarning)  # some test pairs have no fact
 
 
 def timed(work: Callable[..., T], *arguments: Any, **options: Any) -> tuple[T, float]:
