@@ -8,6 +8,8 @@ from importlib import import_module
 
 import streamlit as st
 
+from unischema.ui.serving import is_shared
+
 _FIRST_PAGE_SECONDS = 3
 """What the first page does not need is imported after it, so as not to hold it up."""
 
@@ -16,10 +18,18 @@ _FIRST_PAGE_SECONDS = 3
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     """Import the library while the browser opens, and stop the jobs when the server stops."""
     threading.Thread(target=_warm_up, daemon=True).start()
+    if is_shared():
+        threading.Thread(target=_expire_visitors, daemon=True).start()
     try:
         yield
     finally:
         import_module("unischema.workspace.jobs").JOBS.cancel_all()
+
+
+def _expire_visitors() -> None:
+    from unischema.workspace import default_folder, visitors  # slow to import
+
+    visitors.keep_removing_expired(default_folder())
 
 
 def _warm_up() -> None:

@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import threading
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
@@ -39,8 +38,6 @@ class HostMiddleware:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            if is_shared():
-                threading.Thread(target=_expire_visitors, daemon=True).start()
             return await self.app(scope, receive, send)
         _restore_port(scope)
         request = HTTPConnection(scope)
@@ -58,12 +55,6 @@ class HostMiddleware:
 
         is_new = is_shared() and COOKIE not in request.cookies
         return await self.app(scope, receive, with_cookie if is_new else send)
-
-
-def _expire_visitors() -> None:
-    from unischema.workspace import default_folder, visitors  # slow to import
-
-    visitors.keep_removing_expired(default_folder())
 
 
 def _restore_port(scope: Scope) -> None:
