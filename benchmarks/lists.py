@@ -15,7 +15,7 @@ import pandas as pd
 import unischema
 from benchmarks.common import table
 from unischema.analysis.predictions import rank
-from unischema.analysis.review.queues import in_order
+from unischema.analysis.review.judging_order import next_to_judge
 from unischema.facts.drawing import BEST_FIRST, INFORMATIVE, RANDOM
 from unischema.facts.reading import read_candidates, read_judgments
 from unischema.training.feedback.adaptation import adapt
@@ -117,7 +117,7 @@ def orders(case: Case, relation: str, count: int = 60) -> list[object]:
             model, judged = case.model, []
             for _ in range(count):
                 ranking = rank(model, relations=[relation], unjudged=True)
-                asked = case.labelled(in_order(ranking, order, 1).to_frame()[FACT])
+                asked = case.labelled(next_to_judge(ranking, order, 1).to_frame()[FACT])
                 judged.append(asked.assign(drawn=order))
                 model = adapt(case.model, pd.concat(judged))
             verdicts = pd.concat(judged)

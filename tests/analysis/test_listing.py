@@ -6,7 +6,7 @@ from unischema import train
 from unischema.analysis import listing as module
 from unischema.analysis.listing import FLOOR, Listing
 from unischema.analysis.predictions import rank
-from unischema.analysis.review.queues import in_order, movers
+from unischema.analysis.review.judging_order import next_to_judge, rank_changes
 from unischema.training.feedback.adaptation import adapt
 
 FACT = ["subject", "relation", "object"]
@@ -66,9 +66,9 @@ def test_every_candidate_gets_a_score_or_a_reason(model_of):
 
 def test_a_random_order_is_even_and_goes_on_where_it_stopped(model_of):
     ranking = listing(model_of(), kind="kb")[:1000]
-    drawn = in_order(ranking, "random", 200)
+    drawn = next_to_judge(ranking, "random", 200)
     assert np.median(drawn.scores) == pytest.approx(np.median(ranking.scores), abs=0.3)
-    later = in_order(ranking[ranking.scores != drawn.scores[0]], "random", 5)
+    later = next_to_judge(ranking[ranking.scores != drawn.scores[0]], "random", 5)
     assert later.scores.tolist() == drawn.scores[1:6].tolist()
 
 
@@ -82,13 +82,15 @@ def test_the_informative_order_asks_about_each_unknown_thing_once(facts_of):
     model, judged = train(facts_of(*rows), components="F", optimizer="als", dim=9), pd.DataFrame()
     for _ in range(6):
         ranking = rank(adapt(model, judged) if len(judged) else model, kind="kb", unjudged=True)
-        asked = in_order(ranking[np.argsort(ranking.entities[:, 0])], "informative", 1).to_frame()
+        asked = next_to_judge(
+            ranking[np.argsort(ranking.entities[:, 0])], "informative", 1
+        ).to_frame()
         judged = pd.concat([judged, asked[FACT].assign(label=len(judged) % 2 == 0)])
     assert (judged["subject"].str[1:].astype(int) % 9).nunique() >= 5
 
 
-def test_movers_are_ranked_among_the_unjudged(model_of):
+def test_rank_changes_are_ranked_among_the_unjudged(model_of):
     before = listing(model_of(), kind="kb")[:4]
     judged = before[:1].to_frame().assign(label=True)
-    moved = movers(before, before[np.array([0, 3, 1, 2])], judged)
+    moved = rank_changes(before, before[np.array([0, 3, 1, 2])], judged)
     assert moved[["before", "after"]].to_numpy().tolist() == [[3, 1], [2, 3], [1, 2]]

@@ -6,7 +6,7 @@ import pytest
 
 from unischema import explain, load_model, predict, save_model, train
 from unischema.analysis.predictions import rank
-from unischema.analysis.review.pool import for_learning
+from unischema.analysis.review.judging_pool import for_learning
 from unischema.metrics import average_precision
 from unischema.training.feedback.adaptation import adapt, with_completeness
 

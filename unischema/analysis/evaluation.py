@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from unischema.analysis.review.comparison import differences, intervals, table
-from unischema.analysis.review.grading import Graded, Run, grade, split_learnt
+from unischema.analysis.review.grading import Graded, Ranker, grade, split_learnt
 from unischema.analysis.review.verdicts import UNJUDGED
 from unischema.archive import DAMAGED, kind_of
 from unischema.errors import UnischemaError, warn
@@ -53,7 +53,7 @@ def evaluate(
     return table(grade(opened, judged, None if candidates is None else read_candidates(candidates)))
 
 
-def open_run(run: Model | Source) -> Run:
+def open_run(run: Model | Source) -> Ranker:
     """A model, a model file, or a table of scored facts."""
     if isinstance(run, Model):
         return run
@@ -63,7 +63,7 @@ def open_run(run: Model | Source) -> Run:
 
 
 def details(
-    runs: Mapping[str, Run], judgments: pd.DataFrame, candidates: pd.DataFrame | None = None
+    runs: Mapping[str, Ranker], judgments: pd.DataFrame, candidates: pd.DataFrame | None = None
 ) -> list[str]:
     """What goes with the table of `evaluate`, as plain lines."""
     graded = grade(runs, judgments, candidates)
@@ -92,7 +92,7 @@ def details(
     return lines
 
 
-def _mismatches(name: str, run: Run, graded: Graded, judgments: pd.DataFrame) -> list[str]:
+def _mismatches(name: str, run: Ranker, graded: Graded, judgments: pd.DataFrame) -> list[str]:
     """Signs that a low figure comes from names that differ between the files."""
     lines = diagnostics.of_runs({name: run}, judgments)
     if not lines and (graded.answers["verdict"] == UNJUDGED).all():

@@ -132,8 +132,8 @@ def test_link_prediction_agrees_with_a_slow_reference():
     true, reciprocals = set(map(tuple, everything.to_numpy())), []
     for *fact, _ in tested.to_numpy():
         for slot in (0, 2):
-            rivals = [(*fact[:slot], name, *fact[slot + 1 :]) for name in facts.entities]
-            frame = pd.DataFrame([fact, *(f for f in rivals if f not in true)], columns=FACT)
+            negatives = [(*fact[:slot], name, *fact[slot + 1 :]) for name in facts.entities]
+            frame = pd.DataFrame([fact, *(f for f in negatives if f not in true)], columns=FACT)
             ids = facts.relations.get_indexer(frame["relation"])
             scores = scoring.cells(graph, Pairs.of_names(facts, frame), ids)
             reciprocals.append(1 / (scores >= scores[0]).sum())

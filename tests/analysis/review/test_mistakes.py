@@ -6,7 +6,7 @@ import pytest
 from unischema.analysis.predictions import rank
 from unischema.analysis.review import curves, mistakes
 from unischema.analysis.review.grading import grade, grade_held_out
-from unischema.analysis.review.pool import for_learning, pooled
+from unischema.analysis.review.judging_pool import for_learning, pooled
 from unischema.analysis.review.report import report
 from unischema.analysis.review.slices import SLICINGS, slice_of, slices
 from unischema.analysis.review.verdicts import is_observed, keys_of
@@ -39,15 +39,15 @@ def test_lists_keep_unjudged_apart_from_false(graded):
 
 def test_the_eleven_point_curve(graded):
     assert curves.precision_recall(graded)["precision"].tolist() == [0.5] * 7 + [0.0] * 4
-    assert curves.recall_steps(graded).tolist() == [4, 4, 7, 7, 10, 10]
+    assert curves.recall_bins(graded).tolist() == [4, 4, 7, 7, 10, 10]
 
 
-def test_confusions_swaps_and_clues(graded, facts):
+def test_confusions_swaps_and_patterns(graded, facts):
     confused = mistakes.confusions(graded, facts)
     assert confused[["subject", "instead"]].to_numpy().tolist() == [["c", "s"]]
     assert mistakes.swapped(graded, facts)["subject"].tolist() == ["e"]
-    clue = mistakes.shared_relations(mistakes.leading(graded), facts).iloc[0]
-    assert clue.tolist() == ["p", 1, 1, 2, 3, 1]
+    pattern = mistakes.shared_relations(mistakes.leading(graded), facts).iloc[0]
+    assert pattern.tolist() == ["p", 1, 1, 2, 3, 1]
     assert mistakes.having(graded.answers, facts, "p")["subject"].tolist() == ["c", "a"]
 
 

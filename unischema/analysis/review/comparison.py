@@ -14,7 +14,9 @@ from unischema.facts.table import fact_columns
 
 MAP, WEIGHTED_MAP = "MAP", "weighted MAP"
 _RESAMPLES = 2000
+"""Fifty resamples then lie beyond each end of a 95% interval, which keeps the ends steady."""
 _TIE = 1e-9
+"""A smaller difference in AP is rounding, and no win."""
 
 
 def table(graded: Mapping[str, Graded]) -> pd.DataFrame:
@@ -34,7 +36,7 @@ def intervals(graded: Mapping[str, Graded]) -> pd.DataFrame:
     """`run measure value low high`: 95% bootstrap intervals, from resampling the relations."""
     resampled = _resampled(graded)
     rows = [
-        (name, measure, run.map(weighted=measure == WEIGHTED_MAP), *_middle(means[:, i]))
+        (name, measure, run.map(weighted=measure == WEIGHTED_MAP), *_interval(means[:, i]))
         for i, (name, run) in enumerate(graded.items())
         for measure, means in resampled.items()
     ]
@@ -53,7 +55,7 @@ def differences(graded: Mapping[str, Graded]) -> pd.DataFrame:
     for a, b in combinations(np.argsort(-np.array(values), kind="stable"), 2):
         wins, losses = (int((ap[:, x] > ap[:, y] + _TIE).sum()) for x, y in ((a, b), (b, a)))
         p = min(1.0, 2 * bdtr(min(wins, losses), wins + losses, 0.5))
-        gap = values[a] - values[b], *_middle(means[:, a] - means[:, b])
+        gap = values[a] - values[b], *_interval(means[:, a] - means[:, b])
         rows.append((names[a], names[b], *gap, wins, losses, len(ap) - wins - losses, p))
     columns = ["better", "worse", "difference", "low", "high", "wins", "losses", "ties", "p"]
     return pd.DataFrame(rows, columns=columns)
@@ -114,5 +116,5 @@ def _resampled(graded: Mapping[str, Graded]) -> dict[str, np.ndarray]:
     }
 
 
-def _middle(values: np.ndarray) -> list[float]:
+def _interval(values: np.ndarray) -> list[float]:
     return np.quantile(values, [0.025, 0.975]).tolist()

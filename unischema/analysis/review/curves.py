@@ -25,17 +25,17 @@ def precision_recall(graded: Graded, levels: int = 11) -> pd.DataFrame:
     return pd.DataFrame({"recall": recall, "precision": np.mean(curves, axis=0)})
 
 
-def recall_steps(graded: Graded) -> pd.Series:
-    """The tenth of recall, from 1 to 10, that each answer stands in the way of, or completes."""
+def recall_bins(graded: Graded) -> pd.Series:
+    """The tenth of recall, from 1 to 10, that the next hit at or below each answer reaches."""
     ordered = graded.answers.sort_values(["query", "rank"], kind="stable")
     hits = ordered.groupby("query")["hit"]
     next_hit = hits.cumsum() + ~ordered["hit"]
-    steps = np.ceil((BINS * next_hit / hits.transform("sum")).round(9))
-    return steps.where(steps <= BINS, -1).astype(int).reindex(graded.answers.index)
+    bins = np.ceil((BINS * next_hit / hits.transform("sum")).round(9))
+    return bins.where(bins <= BINS, -1).astype(int).reindex(graded.answers.index)
 
 
 def probability_bins(graded: Graded) -> pd.Series:
-    """The tenth of the scale that each answer falls in, or -1 if it does not count.
+    """The tenth of probability that each answer falls in, or -1 if it does not count.
 
     A held-out record keeps the hits that were ranked far down, but not the other answers there.
     Counting those hits would make low probabilities look too cautious.

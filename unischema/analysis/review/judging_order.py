@@ -12,14 +12,17 @@ from unischema.model.pairs import Pairs
 from unischema.training.feedback.reranking import PENALTY, Inputs, features_of, usual_variances
 
 _POOL, _REMEMBERED = 300, 200
-"""How many predictions are weighed against one another, and against how many judged facts."""
+"""How many uncertain predictions and recent judgments are considered. The cost is cubic in
+their number, and the next fact must be ready at once."""
 _LEVEL_VARIANCE = 0.25
-"""Of the log-odds that all predictions share, and again of those that one relation's share."""
+"""The prior variance of an offset to all log-odds, and of one per relation. A standard deviation
+of 0.5 says that the probabilities may all be off by some ten points."""
 _COMPARED = 1_000
+"""Changes of rank are shown for the head of the list only, since nobody reads further."""
 
 
-def in_order(ranking: Ranking, order: str, count: int) -> Ranking:
-    """The first `count` to judge of these unjudged facts, by one of the ways of `drawing`."""
+def next_to_judge(ranking: Ranking, order: str, count: int) -> Ranking:
+    """The first `count` to judge of these unjudged facts, in an order that `facts.drawing` names."""
     if order == INFORMATIVE and len(ranking):
         return _most_informative(ranking)[:count]
     if order == RANDOM:
@@ -31,16 +34,16 @@ def in_order(ranking: Ranking, order: str, count: int) -> Ranking:
 
 
 def _most_informative(ranking: Ranking) -> Ranking:
-    """First, the fact whose verdict would most lessen the doubt about the other doubtful ones.
+    """Sorted by how far a verdict on each fact would reduce the uncertainty about the others.
 
-    The doubt is the posterior variance of `reranking`'s correction, in Laplace's approximation.
+    The uncertainty is the posterior variance of `reranking`'s correction, in Laplace's approximation.
     """
     model, facts, probabilities = ranking.model, ranking.model.facts, ranking.probabilities
-    if probabilities is None:  # the head of the list stands in for what is in doubt
+    if probabilities is None:  # take the head of the list as the uncertain part
         probabilities = expit(-np.arange(len(ranking)) / _POOL)
-    doubt = np.nan_to_num(probabilities * (1 - probabilities)) + 1e-9
-    pool = highest(doubt, _POOL)
-    ranking, doubt, n = ranking[pool], doubt[pool], len(pool)
+    variance = np.nan_to_num(probabilities * (1 - probabilities)) + 1e-9
+    pool = highest(variance, _POOL)
+    ranking, variance, n = ranking[pool], variance[pool], len(pool)
     frame = ranking.to_frame()
     if len(judged := model.judged):
         judged = judged[judged["relation"].isin(frame["relation"])].dropna(subset="score")
@@ -50,16 +53,16 @@ def _most_informative(ranking: Ranking) -> Ranking:
     centre, scale = inputs.standardized(slice(n), usual_variances(model))
     x = (inputs.values - centre) / scale
     prior = _LEVEL_VARIANCE + (ids[:, None] == ids) * (_LEVEL_VARIANCE + x @ x.T / PENALTY)
-    noise = np.eye(len(x) - n) / doubt.mean()
+    noise = np.eye(len(x) - n) / variance.mean()
     posterior = prior[:n, :n] - prior[:n, n:] @ np.linalg.solve(
         prior[n:, n:] + noise, prior[n:, :n]
     )
-    gain = doubt @ posterior**2 / (posterior.diagonal() + 1 / doubt)
+    gain = variance @ posterior**2 / (posterior.diagonal() + 1 / variance)
     return ranking[np.argsort(-gain, kind="stable")]
 
 
-def movers(before: Ranking, after: Ranking, judgments: pd.DataFrame) -> pd.DataFrame:
-    """The head of `after`'s unjudged facts, with their places among those: `before` and `after`.
+def rank_changes(before: Ranking, after: Ranking, judgments: pd.DataFrame) -> pd.DataFrame:
+    """The top unjudged facts of `after`, with their ranks among the unjudged `before` and `after`.
 
     Those that rose most come first. A fact that was far down counts as just past the head.
     """

@@ -1,4 +1,4 @@
-"""What to judge next."""
+"""Which facts of several runs to judge, and which judgments to keep back as a test."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from unischema.analysis.predictions import rank
-from unischema.analysis.review.grading import Run
+from unischema.analysis.review.grading import Ranker
 from unischema.analysis.review.verdicts import hashes_of, is_observed, keys_of
 from unischema.errors import UnischemaError
 from unischema.facts.table import Facts, arguments_in, fact_columns
 from unischema.model.model import Model
 
 
-def pooled(runs: Iterable[Run], relations: Sequence[str], top: int) -> pd.DataFrame:
+def pooled(runs: Iterable[Ranker], relations: Sequence[str], top: int) -> pd.DataFrame:
     """The paper's pool: each run's `top` facts of each relation, shuffled, with runs hidden."""
     if top < 1 or not relations or not (runs := list(runs)):
         raise UnischemaError("The pool is empty. Give a run, a relation and a top of 1 or more.")
@@ -37,7 +37,7 @@ def for_learning(judgments: pd.DataFrame, facts: Facts) -> pd.DataFrame:
     return judgments[(hashes_of(keys_of(pairs)) % 3 > 0) | is_observed(facts, judgments)]
 
 
-def _best(run: Run, relations: Sequence[str], top: int) -> pd.DataFrame:
+def _best(run: Ranker, relations: Sequence[str], top: int) -> pd.DataFrame:
     if isinstance(run, Model):
         known = [name for name in relations if name in run.facts.relations]
         return rank(run, relations=known, top=top).to_frame() if known else pd.DataFrame()

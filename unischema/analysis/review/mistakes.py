@@ -12,67 +12,91 @@ from unischema.model.pairs import Pairs
 
 
 def wrong(answers: pd.DataFrame) -> pd.DataFrame:
-    """The answers not known to be true, most confident first. Many may be merely unjudged."""
+    """The answers that are not known to be true. Many may be merely unjudged.
+
+    Args:
+        answers: The `answers` of a graded run, or some of them.
+
+    Returns:
+        Those rows, the most confident first.
+    """
     others = answers[answers["verdict"] != TRUE]
     return others.sort_values(["probability", "rank"], ascending=[False, True], kind="stable")
 
 
 def missed(answers: pd.DataFrame) -> pd.DataFrame:
-    """The facts that were to be found, worst ranked first."""
+    """The true facts, to see which of them a run ranks poorly.
+
+    Args:
+        answers: The `answers` of a graded run, or some of them.
+
+    Returns:
+        Those rows, the worst ranked first. A fact that was never ranked has an infinite rank.
+    """
     return answers[answers["hit"]].sort_values("rank", ascending=False, kind="stable")
 
 
 def leading(graded: Graded) -> pd.DataFrame:
-    """The hits, and the intruders: other answers in places that a perfect run fills with hits."""
+    """The true facts and the top-ranked errors.
+
+    A top-ranked error is an answer that is not known to be true, within the top n of a list that
+    has n true facts.
+
+    Args:
+        graded: One run, from `grade` or `grade_held_out`.
+
+    Returns:
+        Those rows of its `answers`. The column `hit` marks the true facts.
+    """
     answers = graded.answers
     places = answers.groupby("query")["hit"].transform("sum")
     return answers[answers["hit"] | ((answers["rank"] <= places) & (answers["verdict"] != TRUE))]
 
 
 def confusions(graded: Graded, facts: Facts) -> pd.DataFrame:
-    """The intruders whose pair is known to have another relation, once for each, as `instead`."""
-    intruders = wrong(leading(graded))
-    slots = arguments_in(intruders)
-    pairs = intruders[slots].drop_duplicates()
+    """Top-ranked errors whose pair has another relation, with a row for each such `instead`."""
+    errors = wrong(leading(graded))
+    slots = arguments_in(errors)
+    pairs = errors[slots].drop_duplicates()
     at, relations = Pairs.of_names(facts, pairs).observed.nonzero()
     is_kb = facts.is_kb[relations]
     observed = pairs.iloc[at[is_kb]].assign(instead=facts.relations.take(relations[is_kb]))
     true = graded.answers[graded.answers["verdict"] == TRUE]
     known = pd.concat([observed, true[slots].assign(instead=true["relation"])]).drop_duplicates()
-    found = intruders.merge(known, on=slots)
+    found = errors.merge(known, on=slots)
     return found[found["instead"] != found["relation"]]
 
 
 def swapped(graded: Graded, facts: Facts) -> pd.DataFrame:
-    """The intruders that are true with their subject and object exchanged."""
-    intruders = wrong(leading(graded))
-    intruders = intruders[intruders["object"] != ""]
-    turned = intruders.assign(subject=intruders["object"], object=intruders["subject"])
+    """The top-ranked errors that are true with their subject and object exchanged."""
+    errors = wrong(leading(graded))
+    errors = errors[errors["object"] != ""]
+    turned = errors.assign(subject=errors["object"], object=errors["subject"])
     true = keys_of(graded.answers[graded.answers["verdict"] == TRUE])
-    return intruders[keys_of(turned).isin(true) | is_observed(facts, turned)]
+    return errors[keys_of(turned).isin(true) | is_observed(facts, turned)]
 
 
 def shared_relations(answers: pd.DataFrame, facts: Facts, top: int = 10) -> pd.DataFrame:
-    """`relation intruders hits hit_rank pairs`: what is most often observed for the pairs.
+    """`relation errors hits hit_rank pairs`: what is most often observed for the pairs.
 
-    `answers` are some of `leading`. A pattern with many intruders misleads the model, and one
-    whose hits have a poor median rank is a clue that it has not learnt. For answers of one
-    relation, `taught` counts those of the clue's `pairs` that had the relation in training.
+    `answers` are some of `leading`. A pattern with many top-ranked errors misleads the model, and
+    one whose hits have a poor median rank has not been learnt. For answers of one relation,
+    `with_relation` counts those of the pattern's `pairs` that had the relation in training.
     """
     at, relations = Pairs.of_names(facts, answers).observed.nonzero()
     hit = answers["hit"].to_numpy()[at]
     ranks = np.where(hit, answers["rank"].to_numpy()[at], np.nan)
-    long = pd.DataFrame({"id": relations, "intruders": ~hit, "hits": hit, "rank": ranks})
+    long = pd.DataFrame({"id": relations, "errors": ~hit, "hits": hit, "rank": ranks})
     table = long.groupby("id").agg(
-        intruders=("intruders", "sum"), hits=("hits", "sum"), hit_rank=("rank", "median")
+        errors=("errors", "sum"), hits=("hits", "sum"), hit_rank=("rank", "median")
     )
-    table = table.loc[(table["intruders"] + table["hits"]).nlargest(top).index]
+    table = table.loc[(table["errors"] + table["hits"]).nlargest(top).index]
     ids = table.index.to_numpy()
     table.insert(0, "relation", facts.relations.take(ids))
     table["pairs"] = facts.support[ids]
     asked = facts.find_relations(answers["relation"].unique())
     if len(asked) == 1 and asked[0] >= 0:
-        table["taught"] = (facts.by_relation[ids] @ facts.by_relation[asked].T).sum(
+        table["with_relation"] = (facts.by_relation[ids] @ facts.by_relation[asked].T).sum(
             axis=1, dtype=int
         )
     return table.reset_index(drop=True)
@@ -84,7 +108,7 @@ def having(answers: pd.DataFrame, facts: Facts, relation: str) -> pd.DataFrame:
 
 
 def facts_seen(model: Model, graded: Graded) -> Facts:
-    """What the ranker of `graded` had to go on: against held-out facts, the facts without them."""
+    """The facts that were trained on for `graded`, which exclude any that it holds out."""
     return _without_hidden(model) if graded.held_out else model.facts
 
 

@@ -26,9 +26,17 @@ def report(
     *,
     data: str = "",
 ) -> str:
-    """The settings, figures, charts and examples of `model`, which is the run `name` of `graded`.
+    """One HTML page with a run's settings, figures, charts and examples.
 
-    Other runs in `graded` are compared with it. `judgments` with a tag or a note are listed.
+    Args:
+        name: The run's name in `graded`.
+        model: The run's model.
+        graded: Graded runs by name, as `grade` returns them. Any others are compared with this one.
+        judgments: Judgments, of which those with a tag or a note are listed.
+        data: The data set's name, for the heading.
+
+    Returns:
+        The page as text. It has no script and fetches nothing.
     """
     import jinja2
 

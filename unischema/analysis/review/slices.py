@@ -1,4 +1,4 @@
-"""Where a run does well and badly: its answers, grouped by how much it had to go on."""
+"""Where a run does well and badly: its answers, grouped by the evidence for them."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,7 +15,7 @@ from unischema.model.pairs import Pairs, rows_of
 
 
 def slice_of(answers: pd.DataFrame, facts: Facts, by: str) -> pd.Categorical:
-    """Each answer's slice under one of `SLICINGS`, given the `facts` that its ranker saw."""
+    """Each answer's slice under one of `SLICINGS`, given the `facts` that were trained on."""
     if by not in SLICINGS:
         raise UnischemaError(f"There is no slicing {by!r}. Choose among {', '.join(SLICINGS)}.")
     relations = facts.find_relations(answers["relation"])
@@ -23,10 +23,20 @@ def slice_of(answers: pd.DataFrame, facts: Facts, by: str) -> pd.Categorical:
 
 
 def slices(answers: pd.DataFrame, facts: Facts, by: str) -> pd.DataFrame:
-    """`slice true ap false unjudged` for the `leading` answers of a run.
+    """Average precision and errors, for groups of a run's answers.
 
-    A slice's AP is the mean precision at its true facts, so the slices average to weighted MAP.
-    `false` and `unjudged` count its intruders.
+    Args:
+        answers: What `mistakes.leading` gives for the run.
+        facts: The facts that the run was trained on.
+        by: How to group: `Facts per pair`, `Relation frequency`, `Kind`, `Entities seen
+            elsewhere`, `Subject seen with the relation` or `Object seen with the relation`.
+
+    Returns:
+        A frame of `slice true ap false unjudged`. A slice's `ap` is the mean precision at its true
+        facts, so the slices average to weighted MAP. The last two count its top-ranked errors.
+
+    Raises:
+        UnischemaError: If `by` is none of those.
     """
     false = answers["verdict"] == FALSE
     marked = answers.assign(

@@ -28,12 +28,12 @@ def keys_of(frame: pd.DataFrame) -> pd.Index:
 
 
 def hashes_of(keys: pd.Index) -> np.ndarray:
-    """An order of facts that is arbitrary, but the same in every run and on every machine."""
+    """A hash of each key, which orders facts arbitrarily but alike on every machine."""
     return np.array([zlib.crc32(key.encode()) for key in keys.tolist()], np.int64)
 
 
 def digest_of(judgments: pd.DataFrame) -> int:
-    """Changes with any verdict, but not with a note or a tag."""
+    """A hash of the judgments that changes with any verdict, but not with a note or a tag."""
     verdicts = judgments[[*fact_columns(judgments), "label"]]
     return int(pd.util.hash_pandas_object(verdicts, index=False).sum())
 
@@ -44,10 +44,15 @@ def latest(judgments: pd.DataFrame) -> pd.DataFrame:
     return last.astype({"label": "boolean"}).reset_index(drop=True)
 
 
+def verdict_codes(judgments: pd.DataFrame) -> np.ndarray:
+    """The position in `VERDICTS` of each judgment's label."""
+    false = ~judgments["label"].astype("boolean")
+    return false.to_numpy(int, na_value=VERDICTS.index(UNSURE))
+
+
 def verdicts_of(frame: pd.DataFrame, judgments: pd.DataFrame) -> np.ndarray:
     """One of `VERDICTS` for each fact of `frame`."""
-    false = ~judgments["label"].astype("boolean")
-    codes = false.to_numpy(int, na_value=VERDICTS.index(UNSURE))
+    codes = verdict_codes(judgments)
     # Of a fact's judgments Arrow finds the first, so they are searched from the last.
     found = pc.index_in(pa.array(keys_of(frame)), pa.array(keys_of(judgments)[::-1]))
     position = np.asarray(found.fill_null(-1))

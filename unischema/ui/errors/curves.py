@@ -31,7 +31,7 @@ def show_precision(case: Case) -> None:
     with right:
         answers = case.graded.answers
         examples.show(
-            case, answers[curves.recall_steps(case.graded) == int(step)] if step else answers
+            case, answers[curves.recall_bins(case.graded) == int(step)] if step else answers
         )
 
 

@@ -21,7 +21,7 @@ def _dialog(case: Case, fact: tuple[str, ...]) -> None:
         judge_buttons(fact, key="example")
         if case.whole.held_out:
             st.caption(
-                "The rank came from a twin that was trained without the held-out facts. This "
+                "The rank came from a validation model trained without the held-out facts. This "
                 "explanation is of the final model, which has seen them, so its score differs."
             )
         elif st.query_params.get("tab") == "Compare":

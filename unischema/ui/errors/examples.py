@@ -17,7 +17,7 @@ _LISTS = {
     "Missed facts": mistakes.missed,
     "Ranking": lambda answers: answers.sort_values("rank", kind="stable"),
 }
-_CLUES = "Common clues"
+_PATTERNS = "Common patterns"
 
 
 def columns() -> list:
@@ -27,14 +27,14 @@ def columns() -> list:
 
 def show(case: Case, answers: pd.DataFrame) -> None:
     """`answers` are some of the case's, with their index."""
-    chosen = choice("List", [*_LISTS, _CLUES], "list")
-    if chosen == _CLUES:
-        _clues(case, answers)
+    chosen = choice("List", [*_LISTS, _PATTERNS], "list")
+    if chosen == _PATTERNS:
+        _patterns(case, answers)
         return
-    if clue := st.query_params.get("having"):
-        answers = mistakes.having(answers, case.facts, clue)
+    if pattern := st.query_params.get("having"):
+        answers = mistakes.having(answers, case.facts, pattern)
         st.button(
-            f"Only pairs with {literal.markdown(case.label(clue))}",
+            f"Only pairs with {literal.markdown(case.label(pattern))}",
             icon=":material/close:",
             on_click=put,
             args=("having", None),
@@ -55,34 +55,39 @@ def table(case: Case, answers: pd.DataFrame) -> None:
     st.caption(f"{some}{verdicts}. Click one to see why, and to judge it.")
 
 
-def _clues(case: Case, answers: pd.DataFrame) -> None:
+def _patterns(case: Case, answers: pd.DataFrame) -> None:
     leading = mistakes.leading(case.graded)
-    clues = mistakes.shared_relations(leading[leading.index.isin(answers.index)], case.facts, 30)
-    if clues.empty:
+    patterns = mistakes.shared_relations(leading[leading.index.isin(answers.index)], case.facts, 30)
+    if patterns.empty:
         st.caption("Nothing is observed for these pairs.")
         return
 
-    def open_clue(row: int) -> None:
-        st.query_params["having"] = clues["relation"][row]
+    def open_pattern(row: int) -> None:
+        st.query_params["having"] = patterns["relation"][row]
         st.session_state["list"] = "Ranking"
 
     number = st.column_config.NumberColumn
     clickable(
-        clues.assign(relation=clues["relation"].map(case.label)).replace(np.inf, np.nan),
-        open_clue,
-        key="_clues",
+        patterns.assign(relation=patterns["relation"].map(case.label)).replace(np.inf, np.nan),
+        open_pattern,
+        key="_patterns",
         placeholder="–",
         in_view=ROWS_IN_VIEW,
         column_config={
             "relation": "Observed for the pair",
-            "intruders": number("Intruders", width=70),
+            "errors": number("Errors", help="Top-ranked errors.", width=55),
             "hits": number("True", width=50),
             "hit_rank": number("Their rank", help="The median.", format="%.0f", width=80),
-            "pairs": number("Pairs", help="Training pairs with this clue.", width=55),
-            "taught": number("Taught", help="Those of them that have the relation.", width=60),
+            "pairs": number(
+                "Pairs", help="Training pairs with this pattern or relation.", width=55
+            ),
+            "with_relation": number(
+                "Known", help="Those of them that have the relation.", width=60
+            ),
         },
     )
     st.caption(
-        "An intruder holds a place that belongs to a true fact. A clue with many misleads the "
-        "model; one whose true facts rank far down was not learnt. Click one for its pairs."
+        "A top-ranked error takes a place that belongs to a true fact. A pattern with many "
+        "misleads the model; one whose true facts rank far down was not learnt. "
+        "Click one for its pairs."
     )

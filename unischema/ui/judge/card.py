@@ -8,7 +8,7 @@ import streamlit as st
 
 from unischema.analysis.evidence import observed_text, sentences_of
 from unischema.analysis.ranking import Ranking
-from unischema.analysis.review.queues import in_order
+from unischema.analysis.review.judging_order import next_to_judge
 from unischema.analysis.review.verdicts import UNJUDGED, fact_at, keys_of, verdicts_of
 from unischema.facts.drawing import PICKED
 from unischema.facts.labels import label
@@ -31,7 +31,7 @@ _EXHAUSTED = "No unjudged prediction is left. Lower the threshold, or choose ano
 def next_of(ranking: Ranking, judgments: pd.DataFrame, order: str) -> pd.DataFrame:
     """Enough of a ranking's unjudged facts, in this order, to get past those that are skipped."""
     unjudged = ranking[ranking.verdicts(judgments) == UNJUDGED]
-    return in_order(unjudged, order, len(_skips()) + 1).to_frame()
+    return next_to_judge(unjudged, order, len(_skips()) + 1).to_frame()
 
 
 def show_card(

@@ -4,7 +4,7 @@ import streamlit as st
 
 from unischema.analysis.listing import Listing
 from unischema.analysis.ranking import Ranking
-from unischema.analysis.review.queues import movers
+from unischema.analysis.review.judging_order import rank_changes
 from unischema.facts.drawing import BEST_FIRST, INFORMATIVE, RANDOM
 from unischema.facts.table import KB
 from unischema.ui import estimate, literal, session, theme, widgets
@@ -61,7 +61,7 @@ def _what_is_bought(review: Review, listing: Listing, ranking: Ranking) -> int:
     names = review.unjudged.facts.relations.take(listing.ids)
     if len(labels := judgments["label"][judgments["relation"].isin(names)]):
         first = session.cached(("unjudged", listing), lambda: listing.under(listing.model))
-        moved = movers(first, ranking, judgments)
+        moved = rank_changes(first, ranking, judgments)
         new = int(((moved["after"] <= _HEAD) & (moved["before"] > _HEAD)).sum())
         true, unsure = int(labels.sum()), int(labels.isna().sum())
         title = (

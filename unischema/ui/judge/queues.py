@@ -5,7 +5,7 @@ import streamlit as st
 
 from unischema.analysis.catalogue import pair_labels, pair_support
 from unischema.analysis.lookup import relation_id
-from unischema.analysis.review.pool import pooled
+from unischema.analysis.review.judging_pool import pooled
 from unischema.analysis.review.verdicts import verdicts_of
 from unischema.facts.table import Facts
 from unischema.progress import Callback

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from unischema.analysis.review.grading import Run
+from unischema.analysis.review.grading import Ranker
 from unischema.facts.reading import read_ranking
 from unischema.model import diagnostics
 from unischema.ui import literal, session, widgets
@@ -21,7 +21,7 @@ class Entrant(NamedTuple):
     id: int
     imported: bool = False
 
-    def open(self) -> Run:
+    def open(self) -> Ranker:
         return _rankings().frame(self.id) if self.imported else session.workspace().model(self.id)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from unischema.analysis.review.pool import for_learning
+from unischema.analysis.review.judging_pool import for_learning
 from unischema.analysis.review.verdicts import VERDICTS, keys_of, verdicts_of
 from unischema.facts.export import to_csv
 from unischema.facts.reading import read_judgments
