@@ -22,7 +22,7 @@ _COMPARED = 1_000
 
 
 def next_to_judge(ranking: Ranking, order: str, count: int) -> Ranking:
-    """The first `count` to judge of these unjudged facts, in an order that `facts.drawing` names."""
+    """The first `count` of these unjudged facts, in an order that `facts.drawing` names."""
     if order == INFORMATIVE and len(ranking):
         return _most_informative(ranking)[:count]
     if order == RANDOM:
@@ -36,7 +36,7 @@ def next_to_judge(ranking: Ranking, order: str, count: int) -> Ranking:
 def _most_informative(ranking: Ranking) -> Ranking:
     """Sorted by how far a verdict on each fact would reduce the uncertainty about the others.
 
-    The uncertainty is the posterior variance of `reranking`'s correction, in Laplace's approximation.
+    The uncertainty is the posterior variance of `reranking`'s correction (Laplace's approximation).
     """
     model, facts, probabilities = ranking.model, ranking.model.facts, ranking.probabilities
     if probabilities is None:  # take the head of the list as the uncertain part
