@@ -24,7 +24,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
 
 from benchmarks.common import server
-from unischema.lesson.classroom import classroom
+from unischema.lesson.classroom import load_classroom
 from unischema.ui.learn.address import OPTIONS, read_address
 from unischema.ui.learn.steps import STEPS
 from unischema.ui.serving import COOKIE
@@ -70,7 +70,7 @@ class Visitor:
         if data is None or data["problem"]:
             return "error"
         scene, expected = json.loads(data["scene"]), read_address(self.values)
-        observed = classroom().edited(expected.lesson.edits).observed
+        observed = load_classroom().edited(expected.lesson.edits).observed
         is_own = (
             data["values"] == self.values
             and dict(parse_qsl(self.query)) == expected.query

@@ -11,7 +11,7 @@ from unischema.ui.learn.steps import STEPS
 def lesson() -> None:
     picture = st.container(gap=None)
     with st.spinner("Training. The first visit also compiles the training code.", show_time=True):
-        from unischema.ui.learn import address, scenes, stage  # numba is slow to import
+        from unischema.ui.learn import address, frontend, scenes  # numba is slow to import
 
         here = address.read_address(st.query_params)
         scene, problem = None, ""
@@ -22,7 +22,7 @@ def lesson() -> None:
         except UnischemaError as error:
             problem = str(error)
     with picture:
-        stage.show(here, scene, problem)
+        frontend.show(here, scene, problem)
         step = STEPS[here.values["step"]]
         with st.container(horizontal_alignment="right"):
             session.link(step.page, step.link, **(step.link_query or {}))

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from scipy.special import expit
 
 from unischema.errors import UnischemaError
-from unischema.lesson.classroom import classroom
+from unischema.lesson.classroom import load_classroom
 from unischema.ui.learn.address import read_address
 from unischema.ui.learn.scenes import scene_for
 from unischema.ui.learn.steps import STEPS
@@ -33,14 +33,14 @@ def test_an_address_keeps_what_differs_and_names_what_it_cannot_use():
 
 @pytest.mark.parametrize("step", ON_THE_MATRIX)
 def test_odd_matrices_and_settings_give_a_scene_or_a_message(step):
-    observed = classroom().observed
+    observed = load_classroom().observed
     first = np.arange(8) == 0
     for query in (
         {"edits": edits(observed & first)},  # a column with no fact
         {"edits": edits(~observed & first), "dim": "1"},  # and one with no empty cell
-        {"edits": edits(observed & classroom().is_kb), "epochs": "10"},
+        {"edits": edits(observed & load_classroom().is_kb), "epochs": "10"},
         {"step_size": "1", "penalty": "0", "dim": "8", "negatives": "10", "components": "NFE"},
-        {"edits": edits(observed & ~classroom().is_kb)},
+        {"edits": edits(observed & ~load_classroom().is_kb)},
     ):
         try:
             scene = json.loads(scene_for(read_address(query | {"step": step})))

@@ -92,7 +92,7 @@ class Classroom:
 
 
 @cache
-def classroom() -> Classroom:
+def load_classroom() -> Classroom:
     """The sample as it ships. Its file lists similar pairs, and similar relations, together."""
     facts = load_sample("classroom")
     listed, gaps = (

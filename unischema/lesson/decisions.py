@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from unischema.facts.synthetic import World, synthetic_world
-from unischema.lesson.film import Lesson
+from unischema.lesson.trace import Lesson
 from unischema.model import diagnostics, scoring
 from unischema.model.pairs import Pairs
 from unischema.training.train import fit_model
@@ -18,13 +18,13 @@ _FACTS, _BINS, _LEAST_IN_BIN = 8_000, 10, 20
 
 
 @dataclass(frozen=True, eq=False)
-class Beliefs:
+class Estimates:
     """A number from 0 to 1 for every empty KB cell, and whether the cell is true."""
 
     values: np.ndarray
     true: np.ndarray
 
-    def trade(self) -> pd.DataFrame:
+    def precision_recall(self) -> pd.DataFrame:
         """`threshold kept right precision recall` at `THRESHOLDS`. Keeping none scores 0."""
         kept, right = (
             len(some) - np.sort(some).searchsorted(THRESHOLDS)
@@ -41,7 +41,7 @@ class Beliefs:
         return bins.mean().assign(cells=bins.size())[bins.size() >= _LEAST_IN_BIN]
 
 
-def beliefs(seed: int) -> dict[str, Beliefs]:
+def estimates(seed: int) -> dict[str, Estimates]:
     """One model's `raw` σ(θ), and its `calibrated` probability.
 
     Between them is the chance that the KB would have `recorded` such a cell, which is all that
@@ -63,9 +63,11 @@ def beliefs(seed: int) -> dict[str, Beliefs]:
     calibration = diagnostics.calibration_for(model)
     probabilities = calibration.probability(scores, relations)
     return {
-        "raw": Beliefs(expit(scores), true),
-        "recorded": Beliefs(probabilities / (probabilities + calibration.missing[relations]), true),
-        "calibrated": Beliefs(probabilities, true),
+        "raw": Estimates(expit(scores), true),
+        "recorded": Estimates(
+            probabilities / (probabilities + calibration.missing[relations]), true
+        ),
+        "calibrated": Estimates(probabilities, true),
     }
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from unischema.lesson.film import Film, Lesson, record
+from unischema.lesson.trace import Lesson, Trace, record
 from unischema.progress import ignore
 from unischema.threads import serial_blas
 from unischema.training.defaults import resolve
@@ -19,14 +19,14 @@ MEMBERS: dict[str, dict[str, Any]] = {
 """How each differs from the lesson's settings."""
 
 
-def family_films(lesson: Lesson) -> dict[str, Film]:
+def family_traces(lesson: Lesson) -> dict[str, Trace]:
     """Each of `MEMBERS`, trained for `EPOCHS`."""
     with serial_blas:  # waking its threads takes far longer than solving a 2 × 2 system
-        return {member: _film(lesson, member) for member in MEMBERS}
+        return {member: _trace(lesson, member) for member in MEMBERS}
 
 
-def _film(lesson: Lesson, member: str) -> Film:
-    room = lesson.room
+def _trace(lesson: Lesson, member: str) -> Trace:
+    classroom = lesson.classroom
     settings = lesson.settings(epochs=EPOCHS, repeats=1, **MEMBERS[member])
-    (fit,) = plan(resolve(settings, room.facts), room.facts)
-    return record(room, fit.start(room.facts, ignore), frames=14)
+    (fit,) = plan(resolve(settings, classroom.facts), classroom.facts)
+    return record(classroom, fit.start(classroom.facts, ignore), frames=14)

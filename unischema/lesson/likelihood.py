@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from unischema.lesson.film import Film, Lesson, record
-from unischema.lesson.one_step import step_of
+from unischema.lesson.single_update import kernel_settings
+from unischema.lesson.trace import Lesson, Trace, record
 from unischema.model.part import Part
 from unischema.training.optimizers import bpr_kernel
 from unischema.training.optimizers.bpr import Bpr
 from unischema.training.optimizers.learner import Learner
 
 
-def likelihood_film(lesson: Lesson, negatives: int | None) -> Film:
+def likelihood_trace(lesson: Lesson, negatives: int | None) -> Trace:
     """F fitted by likelihood, with this many empty cells per fact taken as false; by BPR if None.
 
     All start from the same small positive vectors. They stand in for the bias that F lacks, without
@@ -22,16 +22,16 @@ def likelihood_film(lesson: Lesson, negatives: int | None) -> Film:
     learner = lesson.learner("F", None, **changes)
     for vectors in (learner.parameters.a, learner.parameters.v):
         np.abs(vectors, out=vectors)
-    return record(lesson.room, _FactsOnly(lesson, learner) if negatives == 0 else learner, 40)
+    return record(lesson.classroom, _FactsOnly(lesson, learner) if negatives == 0 else learner, 40)
 
 
-def called_true(film: Film) -> np.ndarray:
+def called_true(trace: Trace) -> np.ndarray:
     """bool (frames, rows, columns): the empty cells with σ(θ) above a half."""
-    return (film.scores > 0) & ~film.room.observed
+    return (trace.scores > 0) & ~trace.classroom.observed
 
 
 class _FactsOnly(Learner):
-    """The kernel wants a negative for each fact. A pair with a zero vector pulls on nothing."""
+    """Likelihood with no negatives. The kernel needs one per fact, so it gets a zero vector."""
 
     def __init__(self, lesson: Lesson, learner: Bpr) -> None:
         self.lesson, self.learner, self.epochs = lesson, learner, learner.epochs
@@ -44,7 +44,7 @@ class _FactsOnly(Learner):
     def epoch(self, index: int) -> Iterator[float]:
         parameters = self.learner.parameters
         parameters.v[self.blanks] = 0
-        step = step_of(self.lesson, 1 - index / self.epochs, pointwise=True)
+        step = kernel_settings(self.lesson, 1 - index / self.epochs, pointwise=True)
         loss, counted = bpr_kernel.run_block(
             self.block, self.blanks, self.learner.table, parameters, step
         )

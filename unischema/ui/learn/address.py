@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from unischema.lesson.classroom import Cell, classroom
-from unischema.lesson.film import Lesson
+from unischema.lesson.classroom import Cell, load_classroom
+from unischema.lesson.trace import Lesson
 from unischema.ui.learn.steps import STEPS
 
 
@@ -88,5 +88,5 @@ def _cells(text: str) -> frozenset[Cell]:
 
 
 def _are_in_matrix(text: str) -> bool:
-    rows, columns = classroom().observed.shape
+    rows, columns = load_classroom().observed.shape
     return all(row < rows and column < columns for row, column in _cells(text))

@@ -1,4 +1,4 @@
-"""What each step says. tests/analysis/test_lesson.py checks every claim.
+"""What each step says. tests/lesson/test_lesson.py checks every claim.
 
 Relations go in backticks, and terms in asterisks.
 """
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Step:
+class LessonStep:
     tab: str
     title: str
     text: tuple[str, ...]
@@ -19,7 +19,7 @@ class Step:
 
 
 STEPS = {
-    "1": Step(
+    "1": LessonStep(
         "Matrix",
         "Text and a KB share one matrix",
         (
@@ -31,7 +31,7 @@ STEPS = {
         "facts",
         "See the matrix of real facts",
     ),
-    "2": Step(
+    "2": LessonStep(
         "Filling in",
         "The matrix fills in",
         (
@@ -46,7 +46,7 @@ STEPS = {
         "predictions",
         "Rank the empty cells of real data",
     ),
-    "3": Step(
+    "3": LessonStep(
         "Vectors",
         "A score is a dot product",
         (
@@ -60,7 +60,7 @@ STEPS = {
         "latent",
         "Explore a real latent space",
     ),
-    "4": Step(
+    "4": LessonStep(
         "One step",
         "One step of learning",
         (
@@ -73,7 +73,7 @@ STEPS = {
         "Take millions of these steps",
         {"preset": "paper"},
     ),
-    "4b": Step(
+    "4b": LessonStep(
         "Why rank",
         "Why not plain likelihood?",
         (
@@ -86,9 +86,9 @@ STEPS = {
         "train",
         "Compare the two losses on real data",
     ),
-    "5": Step(
+    "5": LessonStep(
         "N, F, E",
-        "Three kinds of clue",
+        "Three kinds of evidence",
         (
             "*N* lets each fact of a row vote. *F* follows chains of relations that never meet. "
             "*E* knows each entity from its other rows.",
@@ -97,7 +97,7 @@ STEPS = {
         "errors",
         "Compare components on real data",
     ),
-    "6": Step(
+    "6": LessonStep(
         "Direction",
         "Implication runs one way",
         (
@@ -111,7 +111,7 @@ STEPS = {
         "Find implications in real data",
         {"tab": "Implications"},
     ),
-    "7": Step(
+    "7": LessonStep(
         "Decisions",
         "From scores to decisions",
         (
@@ -124,7 +124,7 @@ STEPS = {
         "predictions",
         "Set a threshold on real predictions",
     ),
-    "8": Step(
+    "8": LessonStep(
         "Family",
         "The family",
         (

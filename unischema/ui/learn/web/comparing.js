@@ -77,7 +77,7 @@ export function directionScene(view) {
       math(
         `cos(${word(premise)}, ${word(conclusion)}) = *${number(scene.similarities[premise][conclusion])}*`,
       ),
-      note("A cell without a number has no clue in its row."),
+      note("A cell without a number has no evidence in its row."),
     ],
   };
 }
@@ -120,10 +120,10 @@ export function familyScene(view) {
   const selected = view.cell ?? FIRST_CELL;
   const box = (index) => ({ left: 186 + 103 * index, top: 42, width: 11.6, height: 19.5 });
   const panel = ([member, [kind, method]], index) => {
-    const [film, { left }] = [scene.members[member], box(index)];
-    const standing = between(film.standing, view.clock.time);
+    const [trace, { left }] = [scene.members[member], box(index)];
+    const scaled = between(trace.scaledScores, view.clock.time);
     const isChosen = member === view.values.member;
-    const curve = film.map
+    const curve = trace.map
       .slice(0, frame + 1)
       .map((value, i) => [left + (93 * scene.epochs[i]) / scene.epochs.at(-1), 500 - 60 * value]);
     return h(
@@ -140,18 +140,18 @@ export function familyScene(view) {
       }),
       [kind, method].map((words, i) => label(left + 47, 13 + 16 * i, words, "middle strong")),
       cells(view, box(index), {
-        look: (row, column) => shaded(scene, standing[row][column]),
+        look: (row, column) => shaded(scene, scaled[row][column]),
         act: (cell) => view.set({ member, cell: cell.join(".") }),
         selected: isChosen ? selected : null,
         point: isChosen,
       }),
       h("rect.plane", { x: left, y: 440, width: 93, height: 60 }),
       h("polyline.curve.F", { points: curve.join(" ") }),
-      label(left + 47, 515, `MAP ${number(film.map[frame])}`, "middle strong"),
+      label(left + 47, 515, `MAP ${number(trace.map[frame])}`, "middle strong"),
     );
   };
   const [, , formula, sentence] = MEMBERS[view.values.member];
-  const film = scene.members[view.values.member];
+  const trace = scene.members[view.values.member];
   return {
     picture: [
       rowLabels(scene, box(0), [selected[0]]),
@@ -164,9 +164,9 @@ export function familyScene(view) {
       note(sentence),
       note(cellName(scene, selected)),
       math(formula),
-      film.a.length
-        ? dotProduct(film, frame, selected)
-        : math(`= *${number(film.scores[frame][selected[0]][selected[1]])}*`),
+      trace.a.length
+        ? dotProduct(trace, frame, selected)
+        : math(`= *${number(trace.scores[frame][selected[0]][selected[1]])}*`),
     ],
   };
 }

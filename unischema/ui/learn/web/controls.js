@@ -85,9 +85,9 @@ export function vector(values) {
   return `(${shown.join(", ")}${values.length > 3 ? ", …" : ""})`;
 }
 
-export function dotProduct(film, frame, [row, column]) {
+export function dotProduct(trace, frame, [row, column]) {
   return [
-    math(`= ${vector(film.a[frame][column])} · ${vector(film.v[frame][row])}`),
-    math(`= *${number(film.scores[frame][row][column])}*`),
+    math(`= ${vector(trace.a[frame][column])} · ${vector(trace.v[frame][row])}`),
+    math(`= *${number(trace.scores[frame][row][column])}*`),
   ];
 }

@@ -56,9 +56,9 @@ export function sourcesScene(view) {
 export function fillingScene(view) {
   const { scene, frame } = view;
   const selected = view.cell ?? FIRST_CELL;
-  const standing = between(scene.standing, view.clock.time);
+  const scaled = between(scene.scaledScores, view.clock.time);
   const look = (row, column) =>
-    shaded(scene, standing[row][column], scene.scores[frame][row][column]);
+    shaded(scene, scaled[row][column], scene.scores[frame][row][column]);
   const inferred = scene.true.flatMap((truths, row) =>
     truths.filter((_, column) => !scene.observed[row][column] && look(row, column).inferred),
   );
@@ -111,7 +111,7 @@ export function componentsScene(view) {
   const [row, column] = selected;
   const letters = Object.keys(TERMS);
   const look = (row, column) => ({
-    ...shaded(scene, scene.standing[row][column], scene.scores[row][column]),
+    ...shaded(scene, scene.scaledScores[row][column], scene.scores[row][column]),
     ring: letters[scene.cases.findIndex((cell) => sameCell(cell, [row, column]))],
   });
   const toggle = (letter) => {

@@ -1,4 +1,4 @@
-// The frame around every scene: the steps, the settings, the clock, and the talk with the server.
+// The frame around every scene: the steps, the settings, the clock, and requests to the server.
 import { directionScene, familyScene } from "./comparing.js";
 import { button, choice, prose } from "./controls.js";
 import { h, patch } from "./dom.js";

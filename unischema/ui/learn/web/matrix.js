@@ -53,11 +53,11 @@ export function slantedHeadings(scene, box, degrees, columns = scene.relations.l
   });
 }
 
-// How an empty cell looks, given its standing in its column and the number to print in it.
-export function shaded(scene, standing, score) {
-  const inferred = standing > scene.inferredFrom;
+// How an empty cell looks, given its score on its column's scale and the number to print in it.
+export function shaded(scene, scaled, score) {
+  const inferred = scaled > scene.inferredFrom;
   const words = score === undefined ? "" : number(score, 1);
-  return { shade: clamp(standing) * (inferred ? 1 : 0.5), inferred, words };
+  return { shade: clamp(scaled) * (inferred ? 1 : 0.5), inferred, words };
 }
 
 // `look(row, column)` gives {shade, inferred, words, hidden, ring}; `act(cell)` follows a click.

@@ -50,18 +50,18 @@ function reliabilityChart(view) {
   ];
 }
 
-function tradeChart(view, trade, at) {
+function precisionRecallChart(view, table, at) {
   const [frame, place] = chart(
     408,
     "What does a threshold trade?",
     `Threshold on ${AXES[view.values.measure]}`,
   );
   const curve = (name) => {
-    const points = trade.threshold
-      .map((x, i) => place(x, trade[name][i]))
-      .filter((_, i) => trade.kept[i]);
-    const [cx, cy] = place(trade.threshold[at], trade[name][at]);
-    const isUpper = name === (trade.precision[at] > trade.recall[at] ? "precision" : "recall");
+    const points = table.threshold
+      .map((x, i) => place(x, table[name][i]))
+      .filter((_, i) => table.kept[i]);
+    const [cx, cy] = place(table.threshold[at], table[name][at]);
+    const isUpper = name === (table.precision[at] > table.recall[at] ? "precision" : "recall");
     return h(
       "g.measure",
       { class: name },
@@ -109,11 +109,11 @@ function outcomeBars(counts) {
 
 export function decisionsScene(view) {
   const { measure, threshold } = view.values;
-  const { trade, true: all } = view.scene[measure];
+  const { precisionRecall: table, true: all } = view.scene[measure];
   const at = Math.round(100 * threshold);
-  const [kept, right] = [trade.kept[at], trade.right[at]];
+  const [kept, right] = [table.kept[at], table.right[at]];
   const ratio = (name, whole) => {
-    const share = whole ? percent(trade[name][at]) : "none kept";
+    const share = whole ? percent(table[name][at]) : "none kept";
     return math(
       `${name} = ${right.toLocaleString("en")} / ${whole.toLocaleString("en")} = *${share}*`,
     );
@@ -121,7 +121,7 @@ export function decisionsScene(view) {
   return {
     picture: [
       reliabilityChart(view),
-      tradeChart(view, trade, at),
+      precisionRecallChart(view, table, at),
       outcomeBars([
         ["Kept, and true", right, "true"],
         ["Kept, but false", kept - right, "false"],

@@ -104,7 +104,7 @@ export function vectorsScene(view) {
   const { scene, frame } = view;
   const selected = view.cell ?? FIRST_CELL;
   const [row, column] = selected;
-  const [a, v, standing] = [scene.a, scene.v, scene.standing].map((frames) =>
+  const [a, v, scaled] = [scene.a, scene.v, scene.scaledScores].map((frames) =>
     between(frames, view.clock.time),
   );
   const place = planeFor([...scene.a.flat(), ...scene.v.flat()]);
@@ -137,7 +137,7 @@ export function vectorsScene(view) {
   return {
     picture: [
       narrowMatrix(view, [row], {
-        look: (r, c) => shaded(scene, standing[r][c]),
+        look: (r, c) => shaded(scene, scaled[r][c]),
         selected,
         act: view.select,
       }),

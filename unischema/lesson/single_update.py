@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from unischema.lesson.classroom import Cell
-from unischema.lesson.film import Lesson, run_epochs
+from unischema.lesson.trace import Lesson, run_epochs
 from unischema.training.optimizers import bpr_kernel
 from unischema.training.optimizers.bpr_kernel import Block, Hyperparameters
 from unischema.training.optimizers.kernels import f32
@@ -16,7 +16,7 @@ EPOCHS_BEFORE = 10
 
 
 @dataclass(frozen=True, eq=False)
-class OneStep:
+class Update:
     fact: Cell
     sampled: Cell
     """An empty cell of the same column."""
@@ -36,33 +36,35 @@ class OneStep:
         return float(expit(low - high))
 
 
-def one_step(lesson: Lesson, draw: int = 0, fact: Cell | None = None) -> OneStep:
-    """A step of F on `fact`, or on a random one if that is no fact. `draw` varies the chance."""
-    room, learner = lesson.room, lesson.learner()
+def single_update(lesson: Lesson, draw: int = 0, fact: Cell | None = None) -> Update:
+    """A step of F on `fact`, or on a random one if that is no fact. `draw` seeds the sampling."""
+    classroom, learner = lesson.classroom, lesson.learner()
     run_epochs(learner, range(EPOCHS_BEFORE))
     random = np.random.default_rng([lesson.seed, draw])
-    usable = room.observed & room.rankable
+    usable = classroom.observed & classroom.rankable
     if fact is None or not usable[fact]:
         row, column = random.choice(np.argwhere(usable)).tolist()
         fact = row, column
-    sampled = int(random.choice(np.flatnonzero(~room.observed[:, fact[1]])))
-    relation = room.columns[[fact[1]]].astype(np.int32)
-    pairs = room.rows[[fact[0], sampled]].astype(np.int32)
+    sampled = int(random.choice(np.flatnonzero(~classroom.observed[:, fact[1]])))
+    relation = classroom.columns[[fact[1]]].astype(np.int32)
+    pairs = classroom.rows[[fact[0], sampled]].astype(np.int32)
 
     parameters = learner.parameters
     before = np.vstack([parameters.a[relation], parameters.v[pairs]])[:, : learner.dim]
     block = Block(relation, np.array([0, 1]), pairs[:1])
-    bpr_kernel.run_block(block, pairs[1:], learner.table, parameters, step_of(lesson))
+    bpr_kernel.run_block(block, pairs[1:], learner.table, parameters, kernel_settings(lesson))
     after = np.vstack([parameters.a[relation], parameters.v[pairs]])[:, : learner.dim]
-    return OneStep(fact, (sampled, fact[1]), before, after)
+    return Update(fact, (sampled, fact[1]), before, after)
 
 
-def clearest_step(lesson: Lesson) -> OneStep:
-    """Of thirty draws, the one that pulls hardest. Many steps are too small to see."""
-    return max((one_step(lesson, draw) for draw in range(30)), key=lambda step: step.pull)
+def clearest_update(lesson: Lesson) -> Update:
+    """Of thirty draws, the one with the largest gradient. Many updates are too small to see."""
+    return max((single_update(lesson, draw) for draw in range(30)), key=lambda step: step.pull)
 
 
-def step_of(lesson: Lesson, share: float = 1.0, *, pointwise: bool = False) -> Hyperparameters:
+def kernel_settings(
+    lesson: Lesson, share: float = 1.0, *, pointwise: bool = False
+) -> Hyperparameters:
     """The kernel's settings for F alone, at a `share` of the lesson's step size."""
     size = f32(lesson.step_size * share)
     return Hyperparameters(size, size, f32(lesson.penalty), f32(0), pointwise, 1)

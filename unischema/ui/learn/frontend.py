@@ -44,7 +44,7 @@ def show(address: Address, scene: str | None, problem: str = "") -> None:
 
 
 def _follow_request() -> None:
-    """The browser asks for a whole address, so a request that is overtaken loses nothing."""
+    """Each request holds the whole state, so nothing is lost if a later one replaces it."""
     if request := st.session_state[_KEY]["request"]:
         st.query_params.from_dict(read_address(request["values"]).query)
         st.session_state[_ANSWERED] = request["number"]

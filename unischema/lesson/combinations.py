@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unischema.lesson.classroom import Classroom, classroom
-from unischema.lesson.film import Film, Lesson, record
+from unischema.lesson.classroom import Classroom, load_classroom
+from unischema.lesson.trace import Lesson, Trace, record
 
 CASES = {
     "N": ("Mary Beard", "educated at", "Cambridge"),
@@ -26,28 +26,28 @@ _REASONS = {
 
 @dataclass(frozen=True, eq=False)
 class Combination:
-    film: Film
+    trace: Trace
     shares: dict[str, np.ndarray]
     """(rows, columns) each component's term of the final θ."""
 
 
 def combination(lesson: Lesson, letters: str) -> Combination:
     """Some of N, F and E, trained as one sum."""
-    room, learner = lesson.room, lesson.learner(letters)
-    film = record(room, learner, frames=2)
-    shares = [room.scores([part]) for part in learner.parts()]
-    return Combination(film, dict(zip(letters, shares, strict=True)))
+    classroom, learner = lesson.classroom, lesson.learner(letters)
+    trace = record(classroom, learner, frames=2)
+    shares = [classroom.scores([part]) for part in learner.parts()]
+    return Combination(trace, dict(zip(letters, shares, strict=True)))
 
 
-def reason(room: Classroom, case: str, found_by: Collection[str]) -> str:
+def reason(classroom: Classroom, case: str, found_by: Collection[str]) -> str:
     """A note on one of `CASES` that is true of this matrix and of the components that find it."""
-    row, column = cell = room.cell(*CASES[case])
-    if room.observed[cell]:
+    row, column = cell = classroom.cell(*CASES[case])
+    if classroom.observed[cell]:
         return "This cell is now a fact, so there is nothing left to find."
-    if np.array_equal(room.observed, classroom().observed) and set(found_by) == {case}:
+    if np.array_equal(classroom.observed, load_classroom().observed) and set(found_by) == {case}:
         return _REASONS[case]
-    linked = room.observed[row] & room.observed[room.observed[:, column]].any(axis=0)
-    names, target = [f"`{room.relations[i]}`" for i in np.flatnonzero(linked)], CASES[case][1]
+    linked = classroom.observed[row] & classroom.observed[classroom.observed[:, column]].any(axis=0)
+    names, target = [f"`{classroom.relations[i]}`" for i in np.flatnonzero(linked)], CASES[case][1]
     if not names:
         return f"No fact of this row shares a pair with `{target}`, so N has nothing to go on."
     others = f" and {len(names) - 1} more" if len(names) > 1 else ""

@@ -1,4 +1,4 @@
-"""Training on the classroom matrix, with a frame kept every few epochs."""
+"""The lesson's settings, and the trace of a training: its scores and vectors every few epochs."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from unischema.errors import UnischemaError
-from unischema.lesson.classroom import Cell, Classroom, classroom
+from unischema.lesson.classroom import Cell, Classroom, load_classroom
 from unischema.model.components.latent import Latent
 from unischema.model.settings import Settings
 from unischema.training.optimizers.bpr import Bpr
 from unischema.training.optimizers.learner import Learner
 
 INFERRED = 0.5
-"""An empty cell counts as inferred from this standing on."""
+"""An empty cell counts as inferred above this scaled score."""
 _CLEAR_LEAD = 0.2
 """On the same scale. Leads that come and go with the seed stay below it."""
 
@@ -31,8 +31,8 @@ class Lesson:
     edits: frozenset[Cell] = frozenset()
 
     @cached_property
-    def room(self) -> Classroom:
-        return classroom().edited(self.edits)
+    def classroom(self) -> Classroom:
+        return load_classroom().edited(self.edits)
 
     def settings(self, **changes: Any) -> Settings:
         own = Settings(
@@ -47,14 +47,18 @@ class Lesson:
         )
         return replace(own, **changes)
 
-    def learner(self, letters: str = "F", room: Classroom | None = None, **changes: Any) -> Bpr:
-        facts = (room or self.room).facts
+    def learner(
+        self, letters: str = "F", classroom: Classroom | None = None, **changes: Any
+    ) -> Bpr:
+        facts = (classroom or self.classroom).facts
         return Bpr(facts, self.settings(**changes), letters, self.dim, self.seed)
 
 
 @dataclass(frozen=True, eq=False)
-class Film:
-    room: Classroom
+class Trace:
+    """A training on the classroom matrix, with a frame for every few epochs."""
+
+    classroom: Classroom
     epochs: np.ndarray
     """(frames,) the epochs done, from 0."""
     scores: np.ndarray
@@ -65,26 +69,26 @@ class Film:
     """(frames, rows, dim) v, likewise."""
 
     @cached_property
-    def standing(self) -> np.ndarray:
+    def scaled_scores(self) -> np.ndarray:
         """θ on each column's own scale: 0 for its mean empty cell, 1 for its mean fact at the end.
 
         Scores compare within a column only, so this is what a picture of the matrix can shade.
         """
-        observed = self.room.observed
+        observed = self.classroom.observed
         low = _column_means(self.scores, ~observed)
         span = (_column_means(self.scores, observed) - low)[-1]
-        is_learnt = self.room.rankable & (span > 1e-3)
+        is_learnt = self.classroom.rankable & (span > 1e-3)
         return (self.scores - low) / np.where(is_learnt, span, np.inf)
 
     @property
     def inferred(self) -> np.ndarray:
         """bool (frames, rows, columns): empty cells that score more like a fact than not."""
-        return (self.standing > INFERRED) & ~self.room.observed
+        return (self.scaled_scores > INFERRED) & ~self.classroom.observed
 
     @property
     def losses(self) -> np.ndarray:
         """(frames,) BPR's loss over every fact and every empty cell of its column."""
-        observed = self.room.observed
+        observed = self.classroom.observed
         gaps = self.scores[:, :, None] - self.scores[:, None]
         return np.logaddexp(0, -gaps[:, observed[:, None] & ~observed[None]]).mean(axis=1)
 
@@ -93,26 +97,26 @@ class Film:
 
         A narrow lead is often luck, so it counts only for a cell that is inferred.
         """
-        column, standing = cell[1], self.standing[-1]
-        false = ~self.room.true[:, column] & ~self.room.observed[:, column]
+        column, scaled = cell[1], self.scaled_scores[-1]
+        false = ~self.classroom.true[:, column] & ~self.classroom.observed[:, column]
         least = 1e-6 if self.inferred[-1][cell] else _CLEAR_LEAD
-        return bool((standing[cell] - standing[false, column] > least).all())
+        return bool((scaled[cell] - scaled[false, column] > least).all())
 
 
-def record(room: Classroom, learner: Learner, frames: int = 48) -> Film:
-    """Train to the end. Frames come closer together at first, where most happens."""
+def record(classroom: Classroom, learner: Learner, frames: int = 48) -> Trace:
+    """Train to the end. Frames are closer together at first, when the scores change most."""
     epochs = np.unique(np.round(np.linspace(0, 1, frames) ** 2 * learner.epochs)).astype(int)
     scores, relation_vectors, pair_vectors = [], [], []
     for start, end in zip([0, *epochs], epochs, strict=False):
         run_epochs(learner, range(start, end))
         parts = learner.parts()
         with np.errstate(all="ignore"):
-            scores.append(require_sound(room.scores(parts)))
+            scores.append(require_sound(classroom.scores(parts)))
         for part in parts:
             if isinstance(part, Latent):
-                relation_vectors.append(part.rows[room.columns])
-                pair_vectors.append(part.vectors[room.rows])
-    return Film(room, epochs, *map(np.array, (scores, relation_vectors, pair_vectors)))
+                relation_vectors.append(part.rows[classroom.columns])
+                pair_vectors.append(part.vectors[classroom.rows])
+    return Trace(classroom, epochs, *map(np.array, (scores, relation_vectors, pair_vectors)))
 
 
 def run_epochs(learner: Learner, epochs: range) -> None:
