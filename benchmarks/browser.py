@@ -61,7 +61,7 @@ def actions(page: Page) -> dict[str, tuple[str, Callable[[int], None]]]:
         page.mouse.click(box["x"] + 80, y, delay=40)
 
     def search(i: int) -> None:
-        (box := page.get_by_role("searchbox").first).fill(WORDS[i])
+        (box := page.get_by_role("combobox", name="Relation")).fill(WORDS[i])
         box.press("Enter")
 
     def switch(i: int) -> None:

@@ -3,7 +3,15 @@
 import streamlit as st
 
 from unischema.ui import session, widgets
-from unischema.ui.errors import cases, comparing, confusions, curves, example, relations, slices
+from unischema.ui.errors import (
+    comparing,
+    confusions,
+    curves,
+    evaluated_run,
+    fact_dialog,
+    relations,
+    slices,
+)
 
 VIEWS = {
     "Relations": relations.show,
@@ -15,6 +23,9 @@ VIEWS = {
 }
 
 st.title("Errors")
-case = cases.choose(*session.need_run())
-example.show(case)
-VIEWS[widgets.tabs(list(VIEWS))](case)
+evaluated = evaluated_run.choose(*session.need_run())
+fact_dialog.show(evaluated)
+tab = widgets.tabs(list(VIEWS))
+if tab != "Compare":  # its runs share one test, on which this run may get another figure
+    evaluated_run.show_figures(evaluated)
+VIEWS[tab](evaluated)

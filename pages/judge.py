@@ -3,10 +3,10 @@
 import streamlit as st
 
 from unischema.ui import widgets
-from unischema.ui.judge import predictions, queues, saved
+from unischema.ui.judge import queues, saved, this_run
 
 VIEWS = {
-    "This run": predictions.show,
+    "This run": this_run.show,
     "Blind pool": queues.pool,
     "Suspect facts": queues.suspect_facts,
     "Judgments": saved.show,

@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from unischema.ui import session
-from unischema.ui.predictions import asking, results
+from unischema.ui import session, widgets
+from unischema.ui.predictions import asking, ranked_table
 
-heading = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
-heading.title("Predictions", width="content")
+title, tabs = st.columns([1, 3])
+title.title("Predictions")
 _, model = session.need_run()
-with heading:
-    ask = asking.choose_way(model.facts)
+asking.follow_earlier_link()
+with tabs:
+    ask = asking.TABS[widgets.tabs(list(asking.TABS))]
 if asked := ask(model):
-    results.show(asked)
+    ranked_table.show(asked)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from unischema.ui import session, widgets
-from unischema.ui.train import ablation, choosing, results, runs, searching
+from unischema.ui.train import ablation, results, runs, searching, settings_form
 from unischema.ui.train.draft import Draft
 
 st.title("Train")
@@ -13,14 +13,14 @@ dataset = session.need_dataset()
 draft = Draft.current(session.need_facts())
 
 has_results = session.training() or session.run()
-choosing.start_row(dataset, draft)
+settings_form.start_row(dataset, draft)
 tab = widgets.tabs(
     ["Components", "Results", "Runs", "Ablation", "Find good settings"],
     first="Results" if has_results else "Components",
 )
 if tab == "Components":
-    choosing.expert_settings(draft)
-    choosing.components(draft)
+    settings_form.components(draft)
+    settings_form.expert_settings(draft)
 elif tab == "Results":
     results.show()
 elif tab == "Runs":

@@ -48,29 +48,50 @@ def test_the_slider_keeps_what_the_library_keeps(open_page, trained):
 def test_a_link_to_a_fact_opens_on_its_page(open_page, trained):
     workspace = trained()
     row = rank(model_in(workspace), kind="kb", top=200).to_frame().iloc[150]
-    app = open_page(
-        "predictions", workspace, of="Everything", threshold="0.01", fact="\t".join(row[:3])
-    )
+    app = open_page("predictions", workspace, threshold="0.01", fact="\t".join(row[:3]))
     assert f"Score **{row['score']:.2f}**" in text_of(app)
 
 
-def test_the_url_follows_the_fact_that_is_shown(open_page, trained):
+def test_a_link_to_a_fact_that_is_not_listed_says_so(open_page, trained):
     workspace = trained()
-    rows = rank(model_in(workspace), kind="kb", top=200).to_frame().iloc[[0, -1], :3]
-    best, improbable = map("\t".join, rows.to_numpy())
-    app = open_page("predictions", workspace, of="Everything", fact=improbable)
-    assert app.query_params["fact"] in (best, [best])
+    improbable = "\t".join(rank(model_in(workspace), kind="kb", top=200).to_frame().iloc[-1, :3])
+    app = open_page("predictions", workspace, fact=improbable)
+    assert "fact" not in app.query_params and "not in this list" in app.toast[0].value
 
 
-@pytest.mark.parametrize("way", ["Pair", "Entity", "Everything"])
-def test_each_way_of_asking_has_something_to_show(open_page, trained, way):
-    app = open_page("predictions", trained(), of=way)
+def test_links_of_the_first_release_open_the_same_view(open_page, small):
+    def opened(**query):
+        return open_page("predictions", small, **query)
+
+    app = opened(of="Pair", pair="Bob\tRome")
+    assert app.dataframe[0].value.iloc[0, :3].tolist() == ["Bob", "fond of", "Rome"]
+    table = opened(of="Entity", entity="Cy", relation="X left Y").dataframe[0].value
+    assert table.iloc[0, :3].tolist() == ["Cy", "fond of", "Oslo"]
+    assert "2 candidates of this data set" in text_of(opened(of="Candidates"))
+    assert opened(of="Text").text_area
+    app = opened(of="Any fact", subject="Ann", relation="fond of", object="Oslo")
+    assert "This fact is observed" in text_of(app)
+
+
+def test_a_heading_sorts_every_page(open_page, trained):
+    app = open_page("predictions", workspace := trained(), threshold="0.01", sort="-subject")
+    names = rank(model_in(workspace), kind="kb", threshold=0.01).to_frame()["subject"]
+    shown = app.dataframe[0].value["subject"].tolist()
+    assert len(names) > len(shown) and shown == sorted(names, key=str.lower)[::-1][: len(shown)]
+    table = open_page("facts", workspace, tab="Table", sort="-object", page="2").dataframe[0].value
+    names = sorted(model_in(workspace).facts.to_frame()["object"], key=str.lower, reverse=True)
+    assert table["object"].tolist() == names[len(table) : 2 * len(table)]
+
+
+@pytest.mark.parametrize("tab", ["Browse", "Ask"])
+def test_each_tab_opens_on_something_to_see(open_page, trained, tab):
+    app = open_page("predictions", trained(), tab=tab)
     assert "Probability **" in text_of(app)
     assert app.dataframe[0].value["probability"].is_monotonic_decreasing
 
 
 def test_an_uncalibrated_model_ranks_by_score_and_says_so(open_page, small):
-    app = open_page("predictions", small, of="Candidates")
+    app = open_page("predictions", small, tab="Score a file")
     assert "no probabilities" in text_of(app) and not app.slider
     assert app.dataframe[0].value["object"].tolist() == ["Rome", "Rome"]
 
@@ -135,8 +156,11 @@ def test_every_uploaded_fact_is_listed_or_accounted_for(open_page, trained):
     workspace = trained()
     ranked = rank(model_in(workspace), kind="kb", top=0).to_frame().iloc[[0, -1], :3]
     asked = pd.concat([ranked, ranked[:1].assign(relation="orbits")])
-    app = open_page("predictions", workspace, of="Candidates")
+    app = open_page("predictions", workspace, tab="Score a file")
     app.file_uploader[0].upload("facts.csv", asked.to_csv(index=False).encode()).run()
+    for tab in ("Browse", "Score a file"):  # the file outlives its uploader
+        app.query_params["tab"] = tab
+        app.run()
     scored, unscored = (table.value for table in app.dataframe[:2])
     assert scored["kept"].tolist() == [True, False] and scored["probability"][1] < 0.01
     assert "orbits" in unscored["reason"].item()
@@ -144,14 +168,14 @@ def test_every_uploaded_fact_is_listed_or_accounted_for(open_page, trained):
 
 def test_a_new_pair_is_ranked_from_its_patterns(open_page, trained):
     names = {"subject": "New One", "object": "New Town"}
-    app = open_page("predictions", trained(), of="New pair", patterns="X was born in Y", **names)
+    app = open_page("predictions", trained(), tab="Ask", patterns="X was born in Y", **names)
     assert app.dataframe[0].value["relation"][0] == "born in"
     assert "New to the model" in text_of(app)
     assert "“X was born in Y” is observed for" in " ".join(text.value for text in app.text)
 
 
 def test_pasted_text_suggests_relations(open_page, small):
-    app = open_page("predictions", small, of="Text")
+    app = open_page("predictions", small, tab="Ask", about="A text")
     app.text_area[0].set_value("Oslo left Rome.")
     next(button for button in app.button if button.label == "Suggest relations").click().run()
     assert app.dataframe[0].value["sentences"].tolist() == ["Oslo left Rome."]
@@ -162,7 +186,7 @@ def test_pasted_text_suggests_relations(open_page, small):
 
 
 def test_any_typed_fact_is_explained(open_page, small):
-    app = open_page("predictions", small, of="Any fact", subject="ann", object="Oslo")
+    app = open_page("predictions", small, tab="Ask", ask="fond of", subject="Ann", object="Oslo")
     assert "This fact is observed" in text_of(app)
 
 
@@ -172,5 +196,5 @@ def test_a_graph_answers_open_questions(open_page, tmp_path):
     workspace = Workspace(tmp_path)
     model = train(facts, Settings(components="C", holdout=0, epochs=1, dim=4))
     workspace.add_run(workspace.add_dataset("Ring", facts), model)
-    app = open_page("predictions", workspace, of="Entity", entity="n0", place="As object")
+    app = open_page("predictions", workspace, entity="n0", place="As object")
     assert set(app.dataframe[0].value["subject"]) == {f"n{i}" for i in range(1, 8)}

@@ -107,6 +107,7 @@ def test_retraining_leaves_what_it_learnt_out_of_its_evaluation(open_page, judge
     assert 0 < learnt < len(judgments_of(judged).frame())
     app = open_page("errors", judged, against="Judgments", tab="Compare")
     assert f"Left out {learnt:,} judgments" in text_of(app)
+    assert "MAP **" not in text_of(app)  # the run's figure on its own test would differ
     app = open_page("errors", judged, tab="Compare")
     assert "A random order gets" in text_of(app)
 

@@ -54,21 +54,22 @@ def pickers():
     import streamlit as st
 
     from unischema.facts.reading import Upload, read_facts
-    from unischema.ui import widgets
+    from unischema.ui import pickers, session
 
+    session.tab().refresh()
     facts = read_facts(Upload("f", b"Oslo,capital of,Norway\nLima,X lies in Y,Peru"))
-    st.text(widgets.pick_relation(facts, key="relation"))
-    st.text(widgets.pick_pair(facts, key="pair"))
-    st.text(widgets.pick_entity(facts, key="entity"))
+    st.text(pickers.pick_relation(facts, key="relation"))
+    st.text(pickers.pick_pair(facts, key="pair"))
+    st.text(pickers.pick_entity(facts, key="entity"))
 
 
-def test_pickers_follow_the_url_and_the_search():
+def test_pickers_follow_the_address_and_say_what_is_absent(open_page, trained):
+    open_page("facts", trained("classroom"))  # which names the workspace
     app = AppTest.from_function(pickers, default_timeout=60)
     app.query_params.update(pair="Oslo\tNorway", entity="Atlantis")
     assert [text.value for text in app.run().text] == ["None", "1", "None"]
-    app.text_input[0].set_value("capitals").run()
-    assert app.text[0].value == "1"
-    assert set(app.query_params) == {"pair", "relation"}
+    assert "no entity 'Atlantis'" in app.warning[0].value
+    assert set(app.query_params) == {"pair"}
 
 
 def derived():

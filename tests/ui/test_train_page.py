@@ -36,7 +36,11 @@ def test_ticked_components_and_judgments_reach_the_run(open_page, space):
     button(app, "Train").click().run()
     assert not app.finish_jobs().exception
     run = space.current_run()
-    assert (run.name, run.dataset, run.judged) == ("NF with judgments", dataset.id, 1)
+    assert (run.name, run.dataset, run.judged) == (
+        "Neighbourhood and latent features with judgments",
+        dataset.id,
+        1,
+    )
     assert space.model(run.id).settings.epochs == 7
 
 
@@ -45,6 +49,8 @@ def test_the_fast_preset_says_that_it_has_no_probabilities(open_page, space):
     button(app, "Train").click().run()
     assert "nothing was held out" in app.finish_jobs().info[0].value and not app.metric
     assert space.current_run().name == "Fast"
+    (curves,) = app.get("plotly_chart")
+    assert "Loss" in curves.proto.spec and "Held-out" not in curves.proto.spec
     app.query_params["tab"] = "Runs"
     assert app.run().dataframe[0].value["MAP"].isna()[0]
 

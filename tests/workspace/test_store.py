@@ -122,7 +122,7 @@ def test_a_downloaded_run_finds_its_data_set_or_brings_its_own(space, model, tmp
 def test_names_are_distinct_and_never_empty(space, model):
     dataset = load_tables(space, [TABLE])
     first, second = space.add_run(dataset, model), space.add_run(dataset, model)
-    assert (first.name, second.name) == ("NF", "NF (2)")
+    assert (first.name, second.name) == (name := "Neighbourhood and latent features", f"{name} (2)")
     space.rename_run(second.id, " '); DROP TABLE runs; --\n")
     assert space.run(second.id).name == "'); DROP TABLE runs; --"
     with pytest.raises(UnischemaError, match="empty"):

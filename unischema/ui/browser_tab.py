@@ -13,10 +13,17 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from unischema.errors import UnischemaError
+from unischema.ui import query
 from unischema.workspace import Dataset, Run, Workspace
 from unischema.workspace.jobs import Job
 
 _DATA, _RUN = "data", "run"
+
+
+def is_going_back() -> bool:
+    """Whether this run of the script answers the browser's Back or Forward button."""
+    context = get_script_run_ctx()
+    return bool(context and context.is_history_navigation)
 
 
 @dataclass
@@ -41,8 +48,7 @@ class BrowserTab:
 
     def refresh(self) -> None:
         """Look the choice up again. The page then keeps it, whatever jobs and other tabs do."""
-        context = get_script_run_ctx()
-        if self._is_new or (context and context.is_history_navigation):
+        if self._is_new or is_going_back():
             named = {name: key for name in (_DATA, _RUN) if (key := st.query_params.get(name))}
             self._is_new = False
             if named and named != self.address:
@@ -55,12 +61,10 @@ class BrowserTab:
         self._move_to(self.address)
 
     def write_address(self) -> None:
-        if any(st.query_params.get(name) != self.address.get(name) for name in (_DATA, _RUN)):
-            if _RUN not in self.address:
-                st.query_params.pop(_RUN, None)
-            if _DATA not in self.address:
-                st.query_params.pop(_DATA, None)
-            st.query_params.update(self.address)
+        """Put the choice in the address. A fact that was open under another choice is closed."""
+        shown = {name: st.query_params.get(name) for name in (_DATA, _RUN)}
+        if (wanted := {name: self.address.get(name) for name in shown}) != shown:
+            query.put(**wanted, **({"fact": None} if all(shown.values()) else {}))
 
     def select(self, record: Dataset | Run) -> None:
         """The user's choice, which no job that is going on will overrule."""

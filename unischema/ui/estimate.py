@@ -6,7 +6,8 @@ from unischema.analysis.estimates import AtThreshold, basis, percent
 from unischema.analysis.listing import FLOOR
 from unischema.model import diagnostics
 from unischema.model.model import Model
-from unischema.ui import review, session, widgets
+from unischema.ui import corrected_run, session
+from unischema.wording import count
 
 
 def slider(label: str) -> float:
@@ -30,21 +31,23 @@ def figures(kept: AtThreshold) -> None:
 
 
 def grounds(model: Model, kept: AtThreshold) -> None:
-    sample = f"{widgets.count(kept.sampled, 'verdict')} drawn at random"
-    narrows = f"The interval rests on {sample}." if kept.sampled else "A random sample would tell."
+    sample = f"{count(kept.sampled, 'verdict')} drawn at random"
+    narrows = (
+        f"The interval rests on {sample}." if kept.sampled else "Judge a random sample to find out."
+    )
     if diagnostics.calibration_for(model).verdicts and not kept.sampled:
         narrows = "None of them was drawn at random, so the range stays wide."
     st.caption(f"{basis(model)} {narrows}")
 
 
 def completeness_button(model: Model) -> None:
-    """To set what is otherwise estimated."""
-    now = review.completeness()
+    """A button that lets the user set the KB's completeness in place of the estimate."""
+    now = corrected_run.completeness()
     shown = now and round(now * 100, 6)
     key = session.scoped(f"_completeness {shown}")
     st.session_state.setdefault(key, shown)
     with st.popover("Completeness", type="tertiary"):
-        # As in the sidebar, there is no callback for a late message to fire.
+        # It has no callback, which a late message from the browser could fire.
         chosen = st.number_input(
             "The share of true facts that the KB records, in percent",
             0.1,
@@ -57,8 +60,8 @@ def completeness_button(model: Model) -> None:
         )
         st.caption(
             "The fuller the KB, the less likely is a fact that it lacks. Empty the field to go "
-            "back to the estimate. Verdicts correct either."
+            "back to the estimate. Verdicts correct the figure in both cases."
         )
     if chosen != shown:
-        review.set_completeness(chosen and chosen / 100)
+        corrected_run.set_completeness(chosen and chosen / 100)
         st.rerun()

@@ -5,11 +5,14 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
+from pathlib import Path
+from pkgutil import walk_packages
 
 import streamlit as st
 
 from unischema.ui.serving import is_shared
 
+_MAIN_PAGES = ("facts", "train", "latent", "predictions")
 _FIRST_PAGE_SECONDS = 3
 """What the first page does not need is imported after it, so as not to hold it up."""
 
@@ -35,7 +38,8 @@ def _expire_visitors() -> None:
 def _warm_up() -> None:
     import_module("unischema.ui.widgets")
     time.sleep(_FIRST_PAGE_SECONDS)
-    for name in ("facts.overview_tab", "train.results", "latent.neighbours", "predictions.results"):
-        import_module(f"unischema.ui.{name}")
+    for module in walk_packages([str(Path(__file__).parent)], "unischema.ui."):
+        if module.name.split(".")[2] in _MAIN_PAGES:
+            import_module(module.name)
     import_module("unischema.model.encoder").is_ready()  # the first search asks
     import_module("unischema.training.train")

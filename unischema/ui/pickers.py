@@ -1,7 +1,7 @@
-"""Choosing one relation, entity or pair among millions: search on the server, then a short list.
+"""Choosing one relation, entity or pair among millions, in a search box.
 
-A picker returns an id in `facts`, or None. The URL holds the exact name under the picker's `key`
-(a pair's names joined by tabs), so a link with `query_params={key: name}` opens on it.
+The address holds the exact name under the picker's `key`, and a pair's names joined by tabs. A page
+whose address names none shows the one that was picked last.
 """
 
 from collections.abc import Callable, Iterable
@@ -14,120 +14,107 @@ from unischema.analysis import search
 from unischema.analysis.catalogue import relation_labels
 from unischema.analysis.lookup import entity_id, pair_id, relation_id
 from unischema.errors import UnischemaError
+from unischema.facts.reading import clean_name
 from unischema.facts.table import EMPTY, Facts
-from unischema.ui import literal
+from unischema.ui import literal, query, session
+from unischema.ui.browser_tab import is_going_back
+from unischema.ui.search_box import Option, search_box
 
 _LISTED = 50
 
 
-def pair_label(facts: Facts, pair: int) -> str:
-    return " · ".join(_names_in(facts, pair))
+def set_picked(key: str, value: str) -> None:
+    """Move a picker from a callback, or before it is drawn. This closes any open fact."""
+    st.session_state[_memory(key)] = value
+    query.put(**{key: value}, fact=None)
 
 
-def picked_value(*names: str) -> str:
-    """What the URL holds for a relation's, an entity's or a pair's names."""
-    return "\t".join(name for name in names if name)
-
-
-def set_picked(key: str, *names: str) -> None:
-    """Move a picker from a callback, or before it is drawn. No names clear it."""
-    st.session_state[f"_picked {key}"] = value = picked_value(*names)
-    if value:
+def picked(key: str) -> str:
+    value = st.query_params.get(key, "")
+    if not value and not is_going_back() and (value := st.session_state.get(_memory(key), "")):
         st.query_params[key] = value
-    else:
-        st.query_params.pop(key, None)
+    st.session_state[_memory(key)] = value
+    return value
+
+
+def _memory(key: str) -> str:
+    return session.scoped(f"_picked {key}")
 
 
 @dataclass(frozen=True)
 class _Kind:
-    hint: str
     find: Callable[[Facts, str, int], Iterable[int]]
     identify: Callable[[Facts, str], int]
-    exact: Callable[[Facts, int], str]
-    label: Callable[[Facts, int], str]
+    option: Callable[[Facts, int], Option]
+
+    def matches(self, facts: Facts, text: str) -> list[Option]:
+        return [self.option(facts, int(found)) for found in self.find(facts, text, _LISTED)]
 
 
 def _pick(
-    kind: _Kind, facts: Facts, *, key: str, label: str, default: int | None = None
+    kind: _Kind, facts: Facts, *, key: str, label: str, hint: str, default: int | None = None
 ) -> int | None:
-    """With a `default` id, something is always picked."""
-    query_key, box_key = f"_query {key}", f"_box {key}"
-    value = st.query_params.get(key) or st.session_state.get(f"_picked {key}")
-    picked = None
-    if value:
+    """An id in `facts`. With a `default`, something is always picked."""
+    chosen, problem = default, None
+    if value := picked(key):
         try:
-            picked = kind.identify(facts, value)
-            set_picked(key, value)
-        except UnischemaError:  # a name from another data set
-            set_picked(key)
-    picked = default if picked is None else picked
-
-    def matches() -> list[int]:
-        return [int(i) for i in kind.find(facts, st.session_state.get(query_key) or "", _LISTED)]
-
-    def choose(chosen: int | None) -> None:
-        set_picked(key, "" if chosen is None else kind.exact(facts, chosen))
-
-    def take_best_match() -> None:
-        if st.session_state[query_key] and (best := matches()):
-            choose(best[0])
-
-    found = matches()
-    options = found if picked is None or picked in found else [picked, *found]
-    shown = {option: kind.label(facts, option) for option in options}
-    st.session_state[box_key] = picked
-    left, right = st.columns([2, 3], vertical_alignment="bottom")
-    query = left.text_input(
+            chosen = kind.identify(facts, value)
+        except UnischemaError as error:
+            problem = str(error)
+            set_picked(key, "")
+    search_box(
         label,
-        key=query_key,
-        type="search",
-        placeholder=kind.hint,
-        on_change=take_best_match,
-        live=True,
+        None if chosen is None else kind.option(facts, chosen),
+        partial(kind.matches, facts),
+        partial(set_picked, key),
+        key=f"_box {key}",
+        hint=hint,
+        clearable=default is None,
     )
-    right.selectbox(
-        f"Matches: {label}",
-        options,
-        index=None if default is None else 0,
-        format_func=lambda option: shown.get(option, ""),
-        key=box_key,
-        on_change=lambda: choose(st.session_state[box_key]),
-        placeholder="Choose from the best matches",
-        label_visibility="collapsed",
-    )
-    if query and not found:
-        st.caption("Nothing matches those words.")
-    elif picked is not None and kind is _RELATION and kind.exact(facts, picked) != shown[picked]:
-        st.caption(f"Exact name: {literal.markdown(kind.exact(facts, picked))}")
-    return picked
+    if problem:
+        st.warning(literal.sentence(problem))
+    return chosen
+
+
+def pick_name(facts: Facts, *, key: str, label: str, beside: str = "") -> str:
+    """An entity's name, or a new one. Entities that share a pair with `beside` come first."""
+
+    def find(text: str) -> list[Option]:
+        options = _ENTITY.matches(facts, name := clean_name(text))
+        if beside and not name:
+            pairs = search.find_pairs(facts, beside, _LISTED)
+            rows = (names for pair in pairs if beside in (names := _names_in(facts, pair)))
+            partners = [Option(other, other) for row in rows for other in row if other != beside]
+            options = list(dict.fromkeys([*partners, *options]))
+        is_new = name and all(option.value != name for option in options)
+        return options + [Option(name, f"{name} (a new name)")] * bool(is_new)
+
+    name = clean_name(picked(key))
+    chosen, choose = Option(name, name), partial(set_picked, key)
+    search_box(label, chosen, find, choose, key=f"_box {key}", hint="Any name", clearable=True)
+    return name
 
 
 def _names_in(facts: Facts, pair: int) -> list[str]:
     return [facts.entities[entity] for entity in facts.pairs[pair] if entity != EMPTY]
 
 
+def _pair_option(facts: Facts, pair: int) -> Option:
+    return Option(query.joined(*(names := _names_in(facts, pair))), " · ".join(names))
+
+
 _RELATION = _Kind(
-    "Search in words",
     search.find_relations,
     relation_id,
-    lambda facts, relation: facts.relations[relation],
-    lambda facts, relation: relation_labels(facts)[relation],
+    lambda facts, relation: Option(facts.relations[relation], relation_labels(facts)[relation]),
 )
 _ENTITY = _Kind(
-    "Search by name",
-    search.find_entities,
-    entity_id,
-    lambda facts, entity: facts.entities[entity],
-    lambda facts, entity: facts.entities[entity],
+    search.find_entities, entity_id, lambda facts, entity: Option(*[facts.entities[entity]] * 2)
 )
 _PAIR = _Kind(
-    "Search by one or both names",
-    search.find_pairs,
-    lambda facts, value: pair_id(facts, value.split("\t")),
-    lambda facts, pair: picked_value(*_names_in(facts, pair)),
-    pair_label,
+    search.find_pairs, lambda facts, value: pair_id(facts, value.split("\t")), _pair_option
 )
 
-pick_relation = partial(_pick, _RELATION, label="Relation")
-pick_entity = partial(_pick, _ENTITY, label="Entity")
-pick_pair = partial(_pick, _PAIR, label="Pair")
+pick_relation = partial(_pick, _RELATION, label="Relation", hint="Search in your own words")
+pick_entity = partial(_pick, _ENTITY, label="Entity", hint="Search by name")
+pick_pair = partial(_pick, _PAIR, label="Pair", hint="Search by one or both names")

@@ -15,15 +15,17 @@ from unischema.facts.samples import SAMPLES
 from unischema.facts.table import Facts
 from unischema.model import encoder, scoring
 from unischema.model.model import Model
-from unischema.model.settings import PRESETS, Settings
+from unischema.model.registry import components_in
+from unischema.model.settings import Settings
 from unischema.progress import Callback, Progress
 from unischema.threads import cores
-from unischema.ui import progress
+from unischema.ui import job_status
 from unischema.ui.browser_tab import BrowserTab
 from unischema.ui.serving import COOKIE, is_shared
 from unischema.workspace import Dataset, Run, Workspace, default_folder, visitors
 from unischema.workspace.jobs import JOBS, Job
 from unischema.workspace.memo import Memo
+from unischema.workspace.store import run_name
 
 T = TypeVar("T")
 
@@ -122,12 +124,12 @@ def need_run() -> tuple[Run, Model]:
     if (current := dataset()) and workspace().runs(current.id):  # the training has just ended
         st.rerun()
     if job and is_active:
-        progress.follow(job, "page")
+        job_status.follow(job, "page")
         st.caption("This page fills in when the model is ready.")
         link("train", "Watch it learn")
         st.stop()
     if job:
-        progress.show_failure(job)
+        job_status.show_failure(job)
     st.info("This page shows a trained model, and there is none yet.")
     label = (
         "Train the recommended model" if current else f"Train on the {FIRST_SAMPLE.title} sample"
@@ -164,8 +166,7 @@ def start_training(
     check_allowed(settings)
     space.check_room()
     if not name:
-        presets = [preset.title for preset in PRESETS.values() if preset.settings == settings]
-        name = presets[0] if presets else settings.components or "Custom"
+        name = run_name(settings)
         name += " with judgments" * (judgments is not None and len(judgments) > 0)
 
     def work(watch: Callback) -> Run:
@@ -192,11 +193,14 @@ def is_training() -> bool:
 
 
 def check_allowed(settings: Settings) -> None:
-    """A visitor must not make the server download anything, or crowd its cores."""
+    """A visitor must not start a download, or ask for more threads than the server has cores."""
     if not is_shared():
         return
-    if "M" in (settings.components or "") and not encoder.is_ready():
-        raise UnischemaError("This server has no pretrained model. Leave out Meaning (M).")
+    for component in components_in(settings.components):
+        if component.needs_encoder and not encoder.is_ready():
+            raise UnischemaError(
+                f"This server has no pretrained model. Leave out {component.title}."
+            )
     if (settings.threads or 0) > cores():
         raise UnischemaError(f"This server allows {cores()} threads. Leave the setting empty.")
 
@@ -240,11 +244,11 @@ def background(
         job = _submit(key, title, work, heavy=heavy)
         job.wait(_A_MOMENT)
     if job.active:
-        progress.follow(job, "page")
+        job_status.follow(job, "page")
         return None
     if job.succeeded:
         return job.result
-    progress.show_failure(job)
+    job_status.show_failure(job)
     st.button("Start again", key=f"again-{id(job)}", on_click=forget_job, args=(key,))
     return None
 
@@ -266,7 +270,7 @@ def start_job(
 
 
 def _submit(key: Hashable, title: str, work: Callable[[Callback], Any], *, heavy: bool) -> Job:
-    def tidily(watch: Callback) -> Any:
+    def then_collect(watch: Callback) -> Any:
         try:
             return work(watch)
         finally:
@@ -275,11 +279,11 @@ def _submit(key: Hashable, title: str, work: Callable[[Callback], Any], *, heavy
 
     owner = workspace().folder
     if not is_shared():
-        return JOBS.start(owner, key, Job(title, heavy), tidily)
+        return JOBS.start(owner, key, Job(title, heavy), then_collect)
     others = [job for job in JOBS.active(owner) if job is not find_job(key)]
     if len(others) >= visitors.JOBS_EACH or (heavy and any(job.heavy for job in others)):
         raise UnischemaError("Your earlier work is still running. Wait for it, or cancel it.")
-    return JOBS.start(owner, key, Job(title, heavy, visitors.JOB_SECONDS), tidily)
+    return JOBS.start(owner, key, Job(title, heavy, visitors.JOB_SECONDS), then_collect)
 
 
 def find_job(key: Hashable) -> Job | None:

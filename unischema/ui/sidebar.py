@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from unischema.ui import literal, progress, session
+from unischema.ui import job_status, literal, session
 from unischema.workspace import Dataset, Run
 from unischema.workspace.jobs import Job
 
@@ -28,7 +28,7 @@ def choices() -> None:
 
 
 def jobs(active: list[Job]) -> None:
-    """Those going on. The end of a training is announced, since any page may be open then."""
+    """Show the active jobs, and announce the end of a training on whatever page is open."""
     for job in st.session_state.get("_watched", []):
         if job.error:
             st.toast(literal.sentence(job.error), icon=":material/error:", duration="long")
@@ -36,7 +36,7 @@ def jobs(active: list[Job]) -> None:
             st.toast(f"{literal.sentence(job.title)} is done.", icon=":material/check:")
     st.session_state["_watched"] = [job for job in active if job.heavy]
     for job in active:
-        progress.follow(job, "sidebar")
+        job_status.follow(job, "sidebar")
 
 
 def _switch(label: str, records: Sequence[Dataset | Run], current: Dataset | Run | None) -> None:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
     from streamlit.delta_generator import DeltaGenerator
 
-_ROW_HEIGHT = 33
+ROW_HEIGHT = 33
 
 
 def swatch(colour: str) -> str:
@@ -20,7 +20,11 @@ def swatch(colour: str) -> str:
 
 def tall(height: int, key: str) -> "DeltaGenerator":
     """Room that grows with a large window, for one element with `height="stretch"`."""
-    return st.container(height=height, border=False, key=f"tall-{zlib.crc32(key.encode())}")
+    return st.container(height=height, border=False, key=tall_key(key))
+
+
+def tall_key(key: str) -> str:
+    return f"tall-{zlib.crc32(key.encode())}"
 
 
 def table(frame: "DataFrame", *, key: str, in_view: int, **options: Any) -> None:
@@ -28,7 +32,7 @@ def table(frame: "DataFrame", *, key: str, in_view: int, **options: Any) -> None
     if len(frame) <= in_view:
         st.dataframe(frame, key=key, hide_index=True, height="content", **options)
     else:
-        with tall(_ROW_HEIGHT * (in_view + 1), key):
+        with tall(ROW_HEIGHT * (in_view + 1), key):
             st.dataframe(frame, key=key, hide_index=True, height="stretch", **options)
 
 

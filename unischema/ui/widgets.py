@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from typing import TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -11,37 +12,11 @@ import streamlit as st
 from unischema.errors import UnischemaError
 from unischema.facts import export
 from unischema.facts.reading import Upload
-from unischema.ui import literal, session
-from unischema.ui.pickers import (
-    pair_label,
-    pick_entity,
-    pick_pair,
-    pick_relation,
-    picked_value,
-    set_picked,
-)
-from unischema.wording import count
+from unischema.ui import literal, query, session
 from unischema.workspace import Dataset, Run
 from unischema.workspace.store import NAME_LENGTH
 
-__all__ = [
-    "confirm_delete",
-    "count",
-    "downloads",
-    "file_name",
-    "guard",
-    "local_time",
-    "open_tab",
-    "pair_label",
-    "pick_entity",
-    "pick_pair",
-    "pick_relation",
-    "picked_value",
-    "rename",
-    "set_picked",
-    "tabs",
-    "uploads",
-]
+Option = TypeVar("Option", bound=str)
 
 _FORMATS: dict[str, tuple[str, Callable[[pd.DataFrame], bytes], str]] = {
     "csv": ("CSV", export.to_csv, "text/csv"),
@@ -108,19 +83,35 @@ def uploads(label: str, *, key: str, several: bool = True) -> list[Upload]:
     return [Upload(file.name, file.getvalue()) for file in files if file]
 
 
+def choice(label: str, options: list[Option], key: str, *, labelled: bool = False) -> Option:
+    """One of a few options, by default the first. The URL holds it."""
+    chosen = st.segmented_control(
+        label,
+        options,
+        default=options[0],
+        required=True,
+        key=key,
+        bind="query-params",
+        label_visibility="visible" if labelled else "collapsed",
+    )
+    return chosen or options[0]
+
+
 def tabs(names: Sequence[str], *, first: str | None = None) -> str:
     """A row of tabs whose choice is in the URL. The page draws the open one, and only that."""
     asked = st.query_params.get("tab", "")
     chosen = asked if asked in names else first or names[0]
     key = f"_tabs {names[0]}"
-    st.session_state[key] = st.query_params["tab"] = chosen
+    st.session_state[key] = chosen
+    if first:  # it depends on the workspace, and the tab must stay when that changes
+        st.query_params["tab"] = chosen
     st.tabs(names, key=key, on_change=lambda: open_tab(st.session_state[key]))
     return chosen
 
 
 def open_tab(name: str) -> None:
     """From a callback, or before `tabs` is drawn."""
-    st.query_params["tab"] = name
+    query.put(tab=name, fact=None, sort=None)
 
 
 def rename(record: Dataset | Run, save: Callable[[int, str], None]) -> None:

@@ -67,7 +67,7 @@ class Files:
         return self._open(name, load_model)
 
     def keep_open(self, name: str, value: Facts | Model) -> None:
-        """Spare reading back what was just written."""
+        """Cache what was just written, so that it need not be read back."""
         self._open(name, lambda path: value)
 
     def read_bytes(self, name: str) -> bytes:

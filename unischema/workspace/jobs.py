@@ -43,7 +43,7 @@ class Job:
 
     @property
     def seconds_left(self) -> float | None:
-        """Judged from when the work began to move, since compiling tells nothing of its pace."""
+        """Estimated from the first progress on, since the time spent compiling would distort it."""
         if self._moving_since is None:
             return None
         since, start = self._moving_since
@@ -57,7 +57,7 @@ class Job:
             self.cancelled = True
 
     def wait(self, seconds: float | None = None) -> bool:
-        """Whether its thread ended in that time."""
+        """Wait for its thread, and return whether it ended in that time."""
         return self._ended.wait(seconds)
 
     def _watch(self, progress: Progress) -> None:

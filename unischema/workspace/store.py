@@ -20,6 +20,8 @@ from unischema.facts.file import save_facts
 from unischema.facts.reading import clean_name
 from unischema.facts.table import Facts
 from unischema.model.model import Model
+from unischema.model.registry import components_in, in_words
+from unischema.model.settings import PRESETS, Settings
 from unischema.model.storage import save_model
 from unischema.model.validation import LEAST_FACTS
 from unischema.workspace import records, renaming
@@ -56,6 +58,26 @@ def default_folder() -> Path:
     """The folder in `UNISCHEMA_WORKSPACE`, or else one in the user's data folder."""
     named = os.environ.get(FOLDER_VARIABLE)
     return Path(named) if named else platformdirs.user_data_path("unischema", appauthor=False)
+
+
+def run_name(settings: Settings) -> str:
+    """A preset's title, or else the components in words.
+
+    >>> run_name(Settings(components="NF")), run_name(Settings(components="FPWS"))
+    ('Neighbourhood and latent features', 'Latent + pooled + words + spelling')
+    """
+    for preset in PRESETS.values():
+        if preset.settings == settings:
+            return preset.title
+    if not (letters := settings.components):
+        return "Recommended, adjusted"
+    # The titles of many components would not fit in a list of runs.
+    words = (
+        in_words(letters)
+        if len(letters) < 3
+        else " + ".join(c.name for c in components_in(letters))
+    )
+    return words[0].upper() + words[1:]
 
 
 class Workspace:
@@ -277,7 +299,9 @@ class Workspace:
         with self.connect() as database:
             others = database.execute("SELECT name FROM runs WHERE dataset = ?", [dataset.id])
             run_id = _insert(
-                database, "runs", row | {"name": _free_name(name or components, others)}
+                database,
+                "runs",
+                row | {"name": _free_name(name or run_name(model.settings), others)},
             )
             database.execute("UPDATE datasets SET run = ? WHERE id = ?", [run_id, dataset.id])
         return run_id
@@ -304,7 +328,7 @@ class Workspace:
         return self._one("run", "SELECT file FROM runs WHERE id = ?", run_id)
 
     def _delete(self, remove_records: Callable[[sqlite3.Connection], object]) -> None:
-        """Records go first, so that none is ever left without its file."""
+        """Delete the records before their files, so that no record is left without its file."""
         with self.connect() as database:
             before = set(database.execute(_FILES))
             remove_records(database)

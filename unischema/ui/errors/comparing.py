@@ -8,12 +8,11 @@ from unischema.analysis.review.grading import Graded
 from unischema.analysis.review.verdicts import FALSE, TRUE
 from unischema.charts import style
 from unischema.charts.precision_curves import precision_curves
-from unischema.ui import literal, session, theme, widgets
-from unischema.ui.choosing import choice
-from unischema.ui.errors.cases import Case, report_button
-from unischema.ui.errors.choosing import put
-from unischema.ui.judge import runs
-from unischema.ui.judge.tables import fact_table
+from unischema.ui import literal, session, systems, theme, widgets
+from unischema.ui.errors.evaluated_run import EvaluatedRun, report_button
+from unischema.ui.errors.selecting import put
+from unischema.ui.fact_table import fact_table
+from unischema.wording import count
 
 _TABLE, _TESTS, _MOVED = _VIEWS = ["Table", "Is the difference real?", "What moved"]
 _WAYS = {
@@ -25,38 +24,38 @@ _WAYS = {
 """The verdict of the facts, and the sign of their gain."""
 
 
-def show(case: Case) -> None:
-    held_out = case.whole.held_out
-    offered = runs.entrants(imported=not held_out)
+def show(evaluated: EvaluatedRun) -> None:
+    held_out = evaluated.whole.held_out
+    offered = systems.available(imported=not held_out)
     if held_out:
-        splits = {run.name: run.split for run in session.workspace().runs(case.run.dataset)}
-        others = [name for name in offered if splits.get(name) != case.run.split]
-        offered = {name: entrant for name, entrant in offered.items() if name not in others}
+        splits = {run.name: run.split for run in session.workspace().runs(evaluated.run.dataset)}
+        others = [name for name in offered if splits.get(name) != evaluated.run.split]
+        offered = {name: system for name, system in offered.items() if name not in others}
         if others:
             names = ", ".join(map(literal.markdown, others))
             st.caption(f"Tested on other held-out facts, or none: {names}. Use judgments for them.")
     with st.container(horizontal=True, vertical_alignment="center"):
-        chosen = runs.choose(offered)
+        chosen = systems.choose(offered)
         if not held_out:
-            runs.manage_rankings(list(chosen))
+            systems.manage_rankings(list(chosen))
     if len(chosen) < 2:
         st.info("Choose a second run. Imported rankings can be compared on judgments.")
         session.link("train", "Train another run")
         return
-    graded = case.grade(chosen)
+    graded = evaluated.grade(chosen)
     with st.container(horizontal=True, vertical_alignment="center"):
-        view = choice("View", _VIEWS, "view")
+        view = widgets.choice("View", _VIEWS, "view")
         st.space("stretch")
         widgets.downloads(lambda: comparison.table(graded), "comparison", label="Table")
-        if case.run.name in graded:
-            report_button(case, graded, "Report with these runs")
-    {_TABLE: _table, _TESTS: _tests, _MOVED: _moved}[view](case, graded)
+        if evaluated.run.name in graded:
+            report_button(evaluated, graded, "Report with these runs")
+    {_TABLE: _table, _TESTS: _tests, _MOVED: _moved}[view](evaluated, graded)
     first = next(iter(graded.values()))
     chance = first.map(weighted=True, of="chance")
     st.caption(first.protocol + f" A random order gets weighted MAP {chance:.3f}." * (chance > 0))
 
 
-def _table(case: Case, graded: dict[str, Graded]) -> None:
+def _table(evaluated: EvaluatedRun, graded: dict[str, Graded]) -> None:
     table = comparison.table(graded)
     # The means come first, where they are in view.
     table = pd.concat([table[-2:], table[:-2]], ignore_index=True)
@@ -68,7 +67,7 @@ def _table(case: Case, graded: dict[str, Graded]) -> None:
             st.session_state["view"] = _MOVED
 
     best = f"background-color: {style.translucent(style.TRUE, 0.22)}; font-weight: bold"
-    styled = table.assign(relation=table["relation"].map(case.label)).style
+    styled = table.assign(relation=table["relation"].map(evaluated.label)).style
     st.dataframe(
         styled.highlight_max(pd.Index(names), axis="columns", props=best),
         hide_index=True,
@@ -81,7 +80,7 @@ def _table(case: Case, graded: dict[str, Graded]) -> None:
     )
 
 
-def _tests(case: Case, graded: dict[str, Graded]) -> None:
+def _tests(evaluated: EvaluatedRun, graded: dict[str, Graded]) -> None:
     left, right = st.columns([2, 3], gap="medium")
     with left:
         theme.show(precision_curves(graded), key="compared-curves", height=340)
@@ -110,17 +109,17 @@ def _with_interval(table: pd.DataFrame, column: str) -> list[str]:
     ]
 
 
-def _moved(case: Case, graded: dict[str, Graded]) -> None:
+def _moved(evaluated: EvaluatedRun, graded: dict[str, Graded]) -> None:
     names = list(graded)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         before = st.selectbox("From", names, index=1, key="from", bind="query-params")
         after = st.selectbox("To", names, key="to", bind="query-params")
-        way = choice("Direction", list(_WAYS), "direction")
+        way = widgets.choice("Direction", list(_WAYS), "direction")
     moved, (verdict, sign) = comparison.moved(graded[before], graded[after]), _WAYS[way]
     moved = moved[(moved["verdict"] == verdict) & (moved["gain"] * sign > 0)][::sign]
-    moved = moved[moved["relation"] == case.relation] if case.relation else moved
+    moved = moved[moved["relation"] == evaluated.relation] if evaluated.relation else moved
     if moved.empty:
         st.caption("No fact moved that way.")
         return
-    st.caption(f"{widgets.count(len(moved), 'fact')}, the greatest change first.")
-    fact_table(moved, case.facts, before=f"Rank in {before}", after=f"Rank in {after}")
+    st.caption(f"{count(len(moved), 'fact')}, the greatest change first.")
+    fact_table(moved, evaluated.facts, before=f"Rank in {before}", after=f"Rank in {after}")

@@ -11,23 +11,23 @@ from unischema.analysis.review import mistakes
 from unischema.charts import style
 from unischema.charts.escaping import all_escaped, escaped
 from unischema.ui.errors import examples
-from unischema.ui.errors.cases import Case
-from unischema.ui.errors.choosing import clickable_chart, select
+from unischema.ui.errors.evaluated_run import EvaluatedRun
+from unischema.ui.errors.selecting import clickable_chart, select
 
 _SIDE = 9
 _SWAPPED = ""
 """Stands for the other relation where it is the same one, with its arguments exchanged."""
 
 
-def show(case: Case) -> None:
-    found = case.cached("confusions", lambda: _found(case))
+def show(evaluated: EvaluatedRun) -> None:
+    found = evaluated.cached("confusions", lambda: _found(evaluated))
     if found.empty:
         st.info("No highly ranked error has another known relation, or is true when swapped.")
         return
     cells = found.value_counts(["relation", "instead", "cell"]).reset_index()
 
     def name(relation: str) -> str:
-        return case.label(relation) if relation != _SWAPPED else "swapped arguments"
+        return evaluated.label(relation) if relation != _SWAPPED else "swapped arguments"
 
     cells = cells.assign(predicted=cells["relation"].map(name), known=cells["instead"].map(name))
     left, right = st.columns(2, gap="medium")
@@ -45,15 +45,15 @@ def show(case: Case) -> None:
         )
         chosen = select("cell", dict(zip(cells["cell"], labels, strict=True)), "All confusions")
         rows = found[found["cell"] == chosen] if chosen else found
-        examples.table(case, rows.drop(columns=["instead", "cell"]).drop_duplicates())
+        examples.table(evaluated, rows.drop(columns=["instead", "cell"]).drop_duplicates())
     left.caption("Highly ranked errors, by what is known of their pair. Both relations may hold.")
 
 
-def _found(case: Case) -> pd.DataFrame:
-    facts = case.model.facts
-    swapped = mistakes.swapped(case.whole, facts).assign(instead=_SWAPPED)
-    found = pd.concat([mistakes.confusions(case.whole, facts), swapped], ignore_index=True)
-    found = found[found["relation"] == case.relation] if case.relation else found
+def _found(evaluated: EvaluatedRun) -> pd.DataFrame:
+    facts = evaluated.model.facts
+    swapped = mistakes.swapped(evaluated.whole, facts).assign(instead=_SWAPPED)
+    found = pd.concat([mistakes.confusions(evaluated.whole, facts), swapped], ignore_index=True)
+    found = found[found["relation"] == evaluated.relation] if evaluated.relation else found
     return found.assign(cell=found["relation"] + "\t" + found["instead"].astype("str"))
 
 

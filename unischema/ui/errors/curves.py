@@ -1,4 +1,4 @@
-"""Precision against recall, and probability against truth."""
+"""The precision-recall curve and the reliability diagram."""
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -9,37 +9,38 @@ from unischema.charts.precision_curves import precision_curves, unit_square
 from unischema.model import diagnostics
 from unischema.ui import literal
 from unischema.ui.errors import examples
-from unischema.ui.errors.cases import Case
-from unischema.ui.errors.choosing import clickable_chart, select
+from unischema.ui.errors.evaluated_run import EvaluatedRun
+from unischema.ui.errors.selecting import clickable_chart, select
 
 _HEIGHT = 310
 _TENTHS = {str(i + 1): f"{i / 10:.1f} to {(i + 1) / 10:.1f}" for i in range(curves.BINS)}
 
 
-def show_precision(case: Case) -> None:
+def show_precision(evaluated: EvaluatedRun) -> None:
     left, right = examples.columns()
     with left:
-        figure = precision_curves({"Run": case.graded}, in_full=bool(case.relation))
+        figure = precision_curves({"Run": evaluated.graded}, in_full=bool(evaluated.relation))
         clickable_chart(figure, "recall", ["0", *_TENTHS], _HEIGHT, grow=True)
         step = select("recall", {k: f"Recall {v}" for k, v in _TENTHS.items()}, "Any recall")
         st.caption(
             "The best precision at or past each recall. Click a point for the answers before it."
-            if case.relation
+            if evaluated.relation
             else "The paper's averaged 11-point curve. Choose a relation for its own curve, or "
             "click a point for the answers before it."
         )
     with right:
-        answers = case.graded.answers
+        answers = evaluated.graded.answers
         examples.show(
-            case, answers[curves.recall_bins(case.graded) == int(step)] if step else answers
+            evaluated,
+            answers[curves.recall_bins(evaluated.graded) == int(step)] if step else answers,
         )
 
 
-def show_reliability(case: Case) -> None:
-    table = case.cached("reliability", lambda: curves.reliability(case.graded))
+def show_reliability(evaluated: EvaluatedRun) -> None:
+    table = evaluated.cached("reliability", lambda: curves.reliability(evaluated.graded))
     if table.empty:
-        ids = case.model.facts.find_relations(case.graded.per_relation["relation"])
-        reasons = diagnostics.why_no_probability(case.model, ids[ids >= 0])
+        ids = evaluated.model.facts.find_relations(evaluated.graded.per_relation["relation"])
+        reasons = diagnostics.why_no_probability(evaluated.model, ids[ids >= 0])
         st.info(literal.sentence(" ".join(reasons)) or "None of these answers has a probability.")
         return
     left, right = examples.columns()
@@ -66,12 +67,12 @@ def show_reliability(case: Case) -> None:
         st.caption(
             "A probability is of a fact that the KB lacks, so the held-out facts are not meant to "
             "reach the diagonal: they were recorded. Test against judgments for that."
-            if case.whole.held_out
+            if evaluated.whole.held_out
             else "If the probabilities are right, the true share reaches the diagonal. Unjudged "
             "answers may be true, so the real share lies somewhere in the grey."
         )
     with right:
-        answers = case.graded.answers
+        answers = evaluated.graded.answers
         if chosen:
-            answers = answers[curves.probability_bins(case.graded) == int(chosen) - 1]
-        examples.show(case, answers)
+            answers = answers[curves.probability_bins(evaluated.graded) == int(chosen) - 1]
+        examples.show(evaluated, answers)

@@ -6,11 +6,11 @@ import streamlit as st
 
 from unischema.analysis.review import mistakes
 from unischema.analysis.review.verdicts import FALSE, TRUE
-from unischema.ui import literal
-from unischema.ui.choosing import choice, clickable
-from unischema.ui.errors.cases import Case
-from unischema.ui.errors.choosing import put
-from unischema.ui.judge.tables import ROWS, ROWS_IN_VIEW, fact_table
+from unischema.ui import literal, widgets
+from unischema.ui.errors.evaluated_run import EvaluatedRun
+from unischema.ui.errors.selecting import put
+from unischema.ui.fact_table import ROWS, ROWS_IN_VIEW, fact_table
+from unischema.ui.tables import clickable
 
 _LISTS = {
     "Confident errors": mistakes.wrong,
@@ -25,28 +25,28 @@ def columns() -> list:
     return st.columns([2, 3], gap="medium")
 
 
-def show(case: Case, answers: pd.DataFrame) -> None:
-    """`answers` are some of the case's, with their index."""
-    chosen = choice("List", [*_LISTS, _PATTERNS], "list")
+def show(evaluated: EvaluatedRun, answers: pd.DataFrame) -> None:
+    """`answers` are some of the run's, with their index."""
+    chosen = widgets.choice("List", [*_LISTS, _PATTERNS], "list")
     if chosen == _PATTERNS:
-        _patterns(case, answers)
+        _patterns(evaluated, answers)
         return
     if pattern := st.query_params.get("having"):
-        answers = mistakes.having(answers, case.facts, pattern)
+        answers = mistakes.having(answers, evaluated.facts, pattern)
         st.button(
-            f"Only pairs with {literal.markdown(case.label(pattern))}",
+            f"Only pairs with {literal.markdown(evaluated.label(pattern))}",
             icon=":material/close:",
             on_click=put,
             args=("having", None),
         )
-    table(case, _LISTS[chosen](answers))
+    table(evaluated, _LISTS[chosen](answers))
 
 
-def table(case: Case, answers: pd.DataFrame) -> None:
+def table(evaluated: EvaluatedRun, answers: pd.DataFrame) -> None:
     if answers.empty:
         st.caption("There are none here.")
         return
-    fact_table(answers, case.facts)
+    fact_table(answers, evaluated.facts)
     shown = answers["verdict"].head(ROWS)
     true, false = (shown == TRUE).sum(), (shown == FALSE).sum()
     counts = {"true": true, "false": false, "unjudged or unsure": len(shown) - true - false}
@@ -55,9 +55,11 @@ def table(case: Case, answers: pd.DataFrame) -> None:
     st.caption(f"{some}{verdicts}. Click one to see why, and to judge it.")
 
 
-def _patterns(case: Case, answers: pd.DataFrame) -> None:
-    leading = mistakes.leading(case.graded)
-    patterns = mistakes.shared_relations(leading[leading.index.isin(answers.index)], case.facts, 30)
+def _patterns(evaluated: EvaluatedRun, answers: pd.DataFrame) -> None:
+    leading = mistakes.leading(evaluated.graded)
+    patterns = mistakes.shared_relations(
+        leading[leading.index.isin(answers.index)], evaluated.facts, 30
+    )
     if patterns.empty:
         st.caption("Nothing is observed for these pairs.")
         return
@@ -68,26 +70,21 @@ def _patterns(case: Case, answers: pd.DataFrame) -> None:
 
     number = st.column_config.NumberColumn
     clickable(
-        patterns.assign(relation=patterns["relation"].map(case.label)).replace(np.inf, np.nan),
+        patterns.assign(relation=patterns["relation"].map(evaluated.label)).replace(np.inf, np.nan),
         open_pattern,
         key="_patterns",
         placeholder="–",
         in_view=ROWS_IN_VIEW,
         column_config={
             "relation": "Observed for the pair",
-            "errors": number("Errors", help="Top-ranked errors.", width=55),
+            "errors": number("Errors", help="Top-ranked errors.", width=60),
             "hits": number("True", width=50),
             "hit_rank": number("Their rank", help="The median.", format="%.0f", width=80),
-            "pairs": number(
-                "Pairs", help="Training pairs with this pattern or relation.", width=55
-            ),
-            "with_relation": number(
-                "Known", help="Those of them that have the relation.", width=60
-            ),
+            "pairs": number("Pairs", help="Training pairs with this pattern.", width=55),
+            "with_relation": number("Known", help="Those that have the relation.", width=60),
         },
     )
     st.caption(
-        "A top-ranked error takes a place that belongs to a true fact. A pattern with many "
-        "misleads the model; one whose true facts rank far down was not learnt. "
-        "Click one for its pairs."
+        "A pattern with many top-ranked errors misleads the model. One whose true facts rank far "
+        "down was not learnt. Click a pattern to see its pairs."
     )

@@ -8,20 +8,21 @@ from unischema.charts import style
 from unischema.charts.escaping import all_escaped, escaped
 from unischema.ui import theme
 from unischema.ui.errors import examples
-from unischema.ui.errors.cases import Case
-from unischema.ui.errors.choosing import clickable_chart
+from unischema.ui.errors.evaluated_run import EvaluatedRun
+from unischema.ui.errors.selecting import clickable_chart
+from unischema.wording import count
 
 _MOST_BARS, _BAR = 100, 21
 _HEIGHT = 420
 
 
-def show(case: Case) -> None:
-    table = case.whole.per_relation
+def show(evaluated: EvaluatedRun) -> None:
+    table = evaluated.whole.per_relation
     left, right = examples.columns()
     with left:
-        some, facts = table.head(_MOST_BARS), case.model.facts
+        some, facts = table.head(_MOST_BARS), evaluated.model.facts
         patterns = some["relation"].isin(facts.relations[~facts.is_kb])
-        figure = ap_bars([case.label(name) for name in some["relation"]], some)
+        figure = ap_bars([evaluated.label(name) for name in some["relation"]], some)
         figure.data[0].marker.color = [style.TEXT if p else style.KB for p in patterns]
         if has_chance := "chance" in some and some["chance"].notna().any():
             tick = {"symbol": "line-ns", "size": 14, "line": {"color": style.FALSE, "width": 2}}
@@ -33,7 +34,7 @@ def show(case: Case) -> None:
         cut += " The tick is chance." * bool(has_chance)
         st.caption(f"AP, and the number of true facts. Click a bar for its examples.{cut}")
     with right:
-        examples.show(case, case.graded.answers)
+        examples.show(evaluated, evaluated.graded.answers)
 
 
 def ap_bars(names: list[str], table: pd.DataFrame) -> go.Figure:
@@ -41,7 +42,7 @@ def ap_bars(names: list[str], table: pd.DataFrame) -> go.Figure:
     places, ap = list(range(len(names))), table["ap"].fillna(0).to_numpy()
     common = {"y": places, "orientation": "h", "hoverinfo": "text"}
     hover = [
-        f"{escaped(name, 80)}<br>AP {value:.3f} on {true:,} true facts"
+        f"{escaped(name, 80)}<br>AP {value:.3f} on {count(true, 'true fact')}"
         for name, value, true in zip(names, ap, table["true"], strict=True)
     ]
     bars = go.Bar(x=ap, hovertext=hover, marker_color=style.ACCENT, **common)

@@ -12,7 +12,7 @@ from unischema.analysis.estimates import percent
 from unischema.analysis.explanation import Explanation, explain
 from unischema.charts.waterfall import component_title, plot_explanation
 from unischema.model.model import Model
-from unischema.ui import literal, marks, session, theme
+from unischema.ui import literal, session, theme, verdict_column
 from unischema.ui.explain.text import draw_sentences
 from unischema.ui.widgets import guard
 
@@ -91,7 +91,7 @@ def _observed(why: Explanation, boxes: dict[str, str], key: str) -> None:
 
     tick_boxes(strongest[:_SHOWN])
     if len(folded := strongest[_SHOWN : _SHOWN + _FOLDED]):
-        title = f"{len(folded)} more of {len(pushes):,} facts"
+        title = f"{len(folded)} more of the {len(pushes):,} facts"
         with st.expander(title, key=f"more-{key}", on_change="rerun") as fold:
             # An unticked box must stay drawn, or Streamlit would forget it.
             if fold.open or not all(st.session_state.get(box, True) for box in boxes.values()):
@@ -102,13 +102,13 @@ def _similar(why: Explanation) -> None:
     if len(similar := why.similar):
         st.markdown("**Similar pairs that have this relation**")
         st.dataframe(
-            marks.marked(
+            verdict_column.marked(
                 similar.assign(pair=pair_labels(similar)), similar.assign(relation=why.fact[1])
             ),
             hide_index=True,
             column_order=["pair", "verdict", "similarity", "observed"],
             column_config={
-                "verdict": marks.column(),
+                "verdict": verdict_column.column(),
                 "pair": st.column_config.TextColumn("Pair", width=200),
                 "similarity": st.column_config.NumberColumn("Similarity", format="%.2f"),
                 "observed": "Also observed",

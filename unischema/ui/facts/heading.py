@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from unischema.ui import literal, session, widgets
+from unischema.wording import count
 from unischema.workspace import Dataset
 
 
@@ -17,7 +18,7 @@ def show(dataset: Dataset) -> None:
         )
         widgets.rename(dataset, space.rename_dataset)
         if st.button("Delete", icon=":material/delete:", key=session.scoped("delete")):
-            runs = widgets.count(len(space.runs(dataset.id)), "run")
+            runs = count(len(space.runs(dataset.id)), "run")
             widgets.confirm_delete(
                 f"the data set {literal.markdown(dataset.name)}, with its {runs} and its judgments",
                 partial(_delete, dataset),

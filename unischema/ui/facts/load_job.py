@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from unischema.ui import progress, session, widgets
+from unischema.ui import job_status, session, widgets
 from unischema.workspace import Dataset
 
 _KEY = "loading"
@@ -44,8 +44,8 @@ def status() -> None:
         return
     if job.active:
         session.tab().follow(job)
-        progress.follow(job, "page")
+        job_status.follow(job, "page")
     elif not job.succeeded:
-        progress.show_failure(job)
+        job_status.show_failure(job)
     else:
         finish()

@@ -9,7 +9,7 @@ import streamlit as st
 from unischema.analysis.review.verdicts import FALSE, TRUE, UNSURE
 from unischema.facts.drawing import PICKED
 from unischema.ui import session
-from unischema.ui.review import store
+from unischema.ui.corrected_run import store
 from unischema.ui.widgets import guard
 
 TAGS = (
@@ -36,7 +36,7 @@ def judge_buttons(
     judgments = store()
     saved = judgments.of(fact)
     # Keys name the fact, so that a key pressed twice cannot judge a fact that was never shown.
-    key = session.scoped(f"{key} {tuple(fact)}")
+    place, key = key, session.scoped(f"{key} {tuple(fact)}")
     note_key, tag_key = f"_note {key} {saved.note}", f"_tag {key} {saved.tag}"
 
     @guard()
@@ -68,7 +68,7 @@ def judge_buttons(
         st.html(_KEYS, width="content", unsafe_allow_javascript=True)
     tags = list(dict.fromkeys([*TAGS, *judgments.tags()]))
     draft: Literal["session"] | None = None if saved.verdict else "session"
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, key=f"remarks-{place}", gap="xsmall"):
         st.selectbox(
             "Error tag",
             tags,
@@ -78,7 +78,6 @@ def judge_buttons(
             accept_new_options=True,
             on_change=save,
             label_visibility="collapsed",
-            width=200,
             persist_state=draft,
         )
         st.text_input(

@@ -14,12 +14,11 @@ from unischema.facts.drawing import PICKED
 from unischema.facts.labels import label
 from unischema.facts.table import Facts
 from unischema.model.pairs import Pairs
-from unischema.ui import literal, session, widgets
+from unischema.ui import literal, query, session, widgets
+from unischema.ui.corrected_run import store
 from unischema.ui.explain import show_fact
 from unischema.ui.explain.text import draw_sentences
 from unischema.ui.judge.buttons import judge_buttons
-from unischema.ui.judge.tables import close_fact, opened_fact
-from unischema.ui.review import store
 
 Fact = tuple[str, ...]
 
@@ -41,7 +40,7 @@ def show_card(
     skips = _skips()
     keys, is_open = keys_of(queue), verdicts_of(queue, judgments) == UNJUDGED
     waiting = np.flatnonzero(is_open & ~keys.isin(skips))
-    opened = np.flatnonzero(keys == "\t".join(opened_fact(OPENED) or ()).rstrip("\t"))
+    opened = np.flatnonzero(keys == "\t".join(query.opened_fact(OPENED) or ()).rstrip("\t"))
     waiting, fact = np.r_[opened, waiting], None
     with st.container(border=True, key="card"):
         if len(waiting):
@@ -60,7 +59,7 @@ def show_card(
             st.markdown("All of these are judged." if len(queue) else _EXHAUSTED)
     with st.container(horizontal=True, vertical_alignment="center"):
         if len(opened):
-            st.button("Back to the queue", shortcut="S", on_click=close_fact, args=(OPENED,))
+            st.button("Back to the queue", shortcut="S", on_click=query.close_fact, args=(OPENED,))
         elif len(waiting):
             st.button(
                 "Skip",

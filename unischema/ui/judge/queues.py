@@ -9,11 +9,12 @@ from unischema.analysis.review.judging_pool import pooled
 from unischema.analysis.review.verdicts import verdicts_of
 from unischema.facts.table import Facts
 from unischema.progress import Callback
-from unischema.ui import progress, session, widgets
-from unischema.ui.judge import runs
+from unischema.ui import job_status, session, systems, widgets
+from unischema.ui.corrected_run import store
+from unischema.ui.fact_table import fact_table
 from unischema.ui.judge.card import OPENED, Fact, work_through
-from unischema.ui.judge.tables import fact_table
-from unischema.ui.review import store
+from unischema.ui.pickers import pick_relation
+from unischema.wording import count
 from unischema.workspace.experiments import Experiments
 
 _POOLED_RELATIONS = 20
@@ -22,16 +23,15 @@ _SUSPECTS = 200
 
 def pool() -> None:
     facts = session.need_run()[1].facts
-    left, right = st.columns([6, 5], gap="medium", vertical_alignment="bottom")
-    with left:
-        relation = widgets.pick_relation(facts, key="relation", label="Only one relation")
-    with right, st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True):
+        with st.container(width=300):
+            relation = pick_relation(facts, key="relation", hint="The commonest relations")
         top = st.number_input("Top of each", 1, 1000, 10, key="top", bind="query-params", width=130)
-        chosen = runs.choose(runs.entrants())
+        chosen = systems.choose(systems.available(), labelled=True)
     names = facts.relations[_main_relations(facts) if relation is None else [relation]].tolist()
     queue = session.cached(
         ("pool", tuple(chosen.values()), relation, top),
-        lambda: pooled([entrant.open() for entrant in chosen.values()], names, top),
+        lambda: pooled([system.open() for system in chosen.values()], names, top),
     )
     if queue.empty:
         st.info("These runs predict nothing for that relation. Choose another.")
@@ -40,7 +40,7 @@ def pool() -> None:
     def beside(fact: Fact) -> None:
         st.caption(
             f"As in the paper, the pool is each run's top {top} for "
-            f"{widgets.count(len(names), 'relation')}, shuffled. The run and its score stay "
+            f"{count(len(names), 'relation')}, shuffled. The run and its score stay "
             "hidden, so that they cannot sway you."
         )
         session.link(
@@ -71,13 +71,13 @@ def suspect_facts() -> None:
 
     job = session.find_job(key := ("suspects", dataset.id))
     if job and job.active:
-        progress.follow(job, "page")
+        job_status.follow(job, "page")
         return
     # The suspects of other revisions may name facts that are no longer there.
     stored = [result for result in experiments.all() if result.revision == dataset.revision]
     if not stored:
         if job:
-            progress.show_failure(job)
+            job_status.show_failure(job)
         if st.button("Find suspect facts", type="primary", key=session.scoped("suspects")):
             session.start_job(key, "Finding suspects", find, heavy=True)
             st.rerun()

@@ -11,11 +11,12 @@ from unischema.facts.export import to_csv
 from unischema.facts.reading import read_judgments
 from unischema.model import diagnostics
 from unischema.model.settings import Settings
-from unischema.ui import literal, session, widgets
+from unischema.ui import literal, query, session, widgets
+from unischema.ui.corrected_run import store
 from unischema.ui.explain import show_fact, show_sentences
+from unischema.ui.fact_table import ROWS, fact_table
 from unischema.ui.judge.buttons import judge_buttons
-from unischema.ui.judge.tables import ROWS, close_fact, fact_table, opened_fact
-from unischema.ui.review import store
+from unischema.wording import count
 from unischema.workspace.judgments import Judgments
 
 
@@ -55,12 +56,14 @@ def show() -> None:
         frame = frame[text.str.contains(word, case=False, regex=False)]
     if len(frame):
         fact_table(frame, session.need_facts())
-    st.caption(f"The newest {min(len(frame), ROWS):,} of {len(frame):,}. Click one to change it.")
-    if fact := opened_fact():
+    listed = count(len(frame), "judgment")
+    listed = f"The newest {ROWS} of {listed}" if len(frame) > ROWS else listed
+    st.caption(listed + "." + " Click a row to change it." * bool(len(frame)))
+    if fact := query.opened_fact():
         _change(fact)
 
 
-@st.dialog("Judgment", width="medium", on_dismiss=close_fact)
+@st.dialog("Judgment", width="medium", on_dismiss=query.close_fact)
 def _change(fact: tuple[str, ...]) -> None:
     with widgets.guard():
         show_fact(fact)
@@ -75,7 +78,7 @@ def _import(judgments: Judgments, present: pd.DataFrame) -> None:
         for line in diagnostics.of_names(session.need_facts(), frame, "the file"):
             st.toast(literal.sentence(line), icon=":material/warning:", duration="infinite")
         changed = judgments.add(frame)
-        st.toast(f"Read {widgets.count(len(frame), 'judgment')}: {changed:,} new or changed.")
+        st.toast(f"Read {count(len(frame), 'judgment')}: {changed:,} new or changed.")
         st.session_state["_judgments imported"] = turn + 1
         st.rerun()
 
@@ -126,7 +129,7 @@ def _retrain(frame: pd.DataFrame) -> None:
         learnt = (for_learning(frame, session.need_facts()) if keep_back else frame).dropna(
             subset="label"
         )
-        label = f"Learn from {widgets.count(len(learnt), 'judgment')}"
+        label = f"Learn from {count(len(learnt), 'judgment')}"
         run, is_busy = session.run(), session.is_training()
         key = session.scoped(f"retrain {run and run.key}")
         if is_busy:

@@ -12,15 +12,16 @@ from unischema.charts import style
 from unischema.charts.escaping import shortened
 from unischema.facts.table import Facts
 from unischema.model.model import Model
-from unischema.ui import literal, marks, session, widgets
-from unischema.ui.choosing import clickable, share_column
+from unischema.ui import literal, query, session, verdict_column, widgets
+from unischema.ui.pickers import pick_relation
+from unischema.ui.tables import clickable, share_column
 
 TOP, ARROWS = 20, 10
 
 
 def show(model: Model) -> None:
     facts = model.facts
-    picked = widgets.pick_relation(facts, key="relation")
+    picked = pick_relation(facts, key="relation", hint="All relations")
     relation = None if picked is None else facts.relations[picked]
     with st.spinner("Comparing the relations"):
         found = session.cached(
@@ -29,7 +30,7 @@ def show(model: Model) -> None:
     if found.empty:
         st.info("The model sees no implication here.")
         return
-    links = [widgets.picked_value(*row) for row in found[["premise", "conclusion"]].to_numpy()]
+    links = [query.joined(*row) for row in found[["premise", "conclusion"]].to_numpy()]
     chosen = links.index(link) if (link := st.query_params.get("link")) in links else 0
     names = {name: label_of(facts, name) for name in {*found["premise"], *found["conclusion"]}}
     left, right = st.columns([3, 2], gap="medium")
@@ -74,11 +75,13 @@ def _examples(model: Model, premise: str, conclusion: str, names: dict[str, str]
         ("examples", premise, conclusion), lambda: examples(model, premise, conclusion, 3)
     )
     st.dataframe(
-        marks.marked(pairs.assign(pair=pair_labels(pairs)), pairs.assign(relation=conclusion)),
+        verdict_column.marked(
+            pairs.assign(pair=pair_labels(pairs)), pairs.assign(relation=conclusion)
+        ),
         hide_index=True,
         column_order=["pair", "conclusion", "verdict", "observed"],
         column_config={"pair": "Pair", "conclusion": "The second is", "observed": "Observed"}
-        | {"verdict": marks.column()},
+        | {"verdict": verdict_column.column()},
     )
 
 

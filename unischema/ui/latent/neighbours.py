@@ -13,14 +13,16 @@ from unischema.analysis.spaces import Space, What, space_of
 from unischema.charts import style
 from unischema.charts.latent_map import NEIGHBOURS, map_figure
 from unischema.model.model import Model
-from unischema.ui import session, theme, widgets
-from unischema.ui.choosing import choice, clickable, share_column
+from unischema.ui import query, session, theme, widgets
+from unischema.ui.pickers import pick_entity, pick_pair, pick_relation, set_picked
+from unischema.ui.tables import clickable, share_column
+from unischema.wording import count
 
 _MAP_HEIGHT = 420
 _PICKERS = {
-    "relation": widgets.pick_relation,
-    "pair": widgets.pick_pair,
-    "entity": widgets.pick_entity,
+    "relation": pick_relation,
+    "pair": pick_pair,
+    "entity": pick_entity,
 }
 _PLURALS: dict[What, str] = {"relation": "relations", "pair": "pairs", "entity": "entities"}
 
@@ -28,14 +30,14 @@ _PLURALS: dict[What, str] = {"relation": "relations", "pair": "pairs", "entity":
 def show(model: Model) -> None:
     left, right = st.columns([1, 3])
     with left:
-        what = choice("Neighbours of", list(_PLURALS), "what", labelled=True)
+        what = widgets.choice("Neighbours of", list(_PLURALS), "what", labelled=True)
     with st.spinner("Reading the vectors"):
         space = space_of(model, what)
     with right:
         item = _PICKERS[what](model.facts, key=what, default=showcase(space)) or 0
 
     def choose(chosen: int) -> None:
-        widgets.set_picked(what, *space.names(np.array([chosen])).iloc[0])
+        set_picked(what, query.joined(*space.names(np.array([chosen])).iloc[0]))
 
     left, right = st.columns([5, 7], gap="medium")
     with left:
@@ -100,8 +102,8 @@ def _map(
     space: Space, item: int, near: np.ndarray, least: int | None, choose: Callable[[int], None]
 ) -> None:
     with st.container(horizontal=True, horizontal_alignment="distribute"):
-        method = choice("Map", ["Nearby", "Overview", "t-SNE"], "map")
-        colour = choice("Colour", ["by kind", "by relation"], "colour")
+        method = widgets.choice("Map", ["Nearby", "Overview", "t-SNE"], "map")
+        colour = widgets.choice("Colour", ["by kind", "by relation"], "colour")
     drawn = None
     if method == "Nearby":
         drawn = maps.local_map(space, item, least)
@@ -131,7 +133,9 @@ def _map(
 
 
 def _sample(space: Space, most: int) -> str:
-    everything = f"{len(space):,} {_PLURALS[space.what]}"
+    everything = count(len(space), space.what, _PLURALS[space.what])
     return (
-        f"the {most:,} best supported of {everything}" if len(space) > most else f"all {everything}"
+        f"the {most:,} best supported of {everything}"
+        if len(space) > most
+        else "all " * (len(space) > 1) + everything
     )

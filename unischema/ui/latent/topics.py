@@ -8,7 +8,7 @@ from unischema.analysis.topics import topics
 from unischema.charts import style
 from unischema.model.model import Model
 from unischema.ui import session
-from unischema.ui.choosing import clickable, share_column
+from unischema.ui.tables import clickable, share_column
 
 
 def show(model: Model) -> None:

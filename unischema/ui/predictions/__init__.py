@@ -1,1 +1,1 @@
-"""The Predictions page: `asking` gives a listing, which `results` cuts, shows and explains."""
+"""The Predictions page: `asking` chooses what to rank, and `ranked_table` shows and explains it."""

@@ -1,4 +1,4 @@
-"""What to predict: each way of asking draws its controls, and gives a listing or nothing."""
+"""What to predict: each tab of the page draws its controls, and gives a listing or nothing."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
@@ -8,22 +8,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from unischema.analysis import search, typed_patterns
-from unischema.analysis.catalogue import entity_support, highest, relation_labels
+from unischema.analysis import typed_patterns
+from unischema.analysis.catalogue import highest, relation_labels
 from unischema.analysis.listing import Listing
 from unischema.analysis.suggestions import MOST_CHARACTERS, candidates_in
 from unischema.charts import style
 from unischema.facts.reading import clean_name, read_candidates
 from unischema.facts.table import KB, TEXT, Facts, argument_columns
-from unischema.model.hubs import prominence
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs
-from unischema.ui import literal, session, widgets
-from unischema.ui.choosing import choice
+from unischema.ui import literal, query, session, widgets
+from unischema.ui.corrected_run import CorrectedRun
+from unischema.ui.pickers import pick_entity, pick_name, pick_relation, picked
 from unischema.ui.predictions import selected
-from unischema.ui.review import Review
+from unischema.wording import count
 
+BROWSE, ASK, SCORE = "Browse", "Ask", "Score a file"
+_OF_TEXT = "A text"
 _KNOWN_LISTED = 3
 _OFFERED_PATTERNS = 300
 _SLOTS = {"Either side": "entity", "As subject": "subject", "As object": "object"}
@@ -36,92 +39,125 @@ class Asked:
     """A few pairs' relations are all worth seeing, however improbable."""
 
 
-Way = Callable[[Model], Asked | None]
+def follow_earlier_link() -> None:
+    """Links of release 0.1.0 name one of eight modes as `of`, and people keep them as bookmarks."""
+    if not (mode := st.query_params.get("of")):
+        return
+    given, changes = st.query_params.get, dict[str, str | None]()
+    if mode == "Pair":
+        names = given("pair", "").split("\t")
+        changes = dict(zip(argument_columns(len(names)), names, strict=False)) | {"pair": None}
+    elif mode == "Any fact":
+        changes = {"ask": given("relation"), "relation": None}
+    elif mode == "Text":
+        st.session_state["about"] = _OF_TEXT
+    elif mode == "Everything" or (mode == "Entity" and given("one") != "true"):
+        changes = {"relation": None}
+    tab = {"Candidates": SCORE} | dict.fromkeys(("Pair", "New pair", "Text", "Any fact"), ASK)
+    query.put(of=None, one=None, tab=tab.get(mode), **changes)
 
 
-def choose_way(facts: Facts) -> Way:
-    offered = [name for name in _WAYS if name != "Text" or not facts.is_kb.all()]
-    return _WAYS[choice("Predictions of", offered, "of")]
+def _browse(model: Model) -> Asked:
+    """In a graph, an entity and a relation ask the open question (entity, relation, ?)."""
+    facts, filters = model.facts, dict[str, Any]()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        relation = pick_relation(facts, key="relation", hint="All relations")
+        entity = pick_entity(facts, key="entity", hint="All entities")
+        if entity is not None:
+            slot = _SLOTS[widgets.choice("Its place", list(_SLOTS), "place")]
+            filters[slot] = facts.entities[entity]
+        if relation is None:
+            filters["kind"] = _kind(facts)
+        else:
+            filters["relations"] = [facts.relations[relation]]
+    return _listed((relation, entity), **filters)
 
 
-def _relation(model: Model) -> Asked:
-    name = model.facts.relations[_pick_relation(model.facts)]
-    return _listed(name, relations=[name])
+def _ask(model: Model) -> Asked | None:
+    has_text = not model.facts.is_kb.all()
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    with row:
+        about = has_text and widgets.choice("About", ["A pair or a fact", _OF_TEXT], "about")
+    return _text(model, row) if about == _OF_TEXT else _pair_or_fact(model, row)
 
 
-def _pair(model: Model) -> Asked:
-    facts = model.facts
-    default = session.cached("an open pair", lambda: _open_pair(facts))
-    pair = widgets.pick_pair(facts, key="pair", default=default)
-    names = facts.pair_names(np.array([pair]))
-    return replace(_listed(pair, candidates=names, kind=_kind(facts)), by_threshold=False)
-
-
-def _entity(model: Model) -> Asked:
-    """In a graph this asks the open questions (entity, relation, ?) and (?, relation, entity)."""
-    facts = model.facts
-    default = int(entity_support(facts).argmax())
-    name = facts.entities[widgets.pick_entity(facts, key="entity", default=default) or 0]
+def _score(model: Model) -> Asked | None:
+    # An uploader drops its file once it is not drawn, so the session keeps the file instead.
+    kept, turn = session.scoped("_candidates"), st.session_state.get("_candidate files", 0)
+    file = st.session_state.get(kept)
+    if file:
+        read: Callable[[], pd.DataFrame | None] = partial(read_candidates, file[1])
+    else:
+        read = partial(session.workspace().candidates, session.need_dataset().id)
+    key = "candidates", file and file[0]
+    label = "Pairs to rank (subject, object, any pattern), or facts (subject, relation, object)"
+    for upload in [] if file else widgets.uploads(label, key=f"{kept} {turn}", several=False):
+        st.session_state[kept] = st.session_state[f"{kept} {turn}"].file_id, upload
+        st.session_state["_candidate files"] = turn + 1
+        st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
-        slot = _SLOTS[choice("Its place", list(_SLOTS), "place")]
-        one = st.toggle("One relation only", key="one", bind="query-params")
-        among: dict[str, Any] = {} if one else {"kind": _kind(facts)}
-    if one:
-        among["relations"] = [facts.relations[_pick_relation(facts)]]
-    return _listed((slot, name, *among.get("relations", ())), **{slot: name}, **among)
-
-
-def _everything(model: Model) -> Asked:
-    return _listed(None, kind=_kind(model.facts))
-
-
-def _candidates(model: Model) -> Asked | None:
-    dataset = session.need_dataset()
-    files = widgets.uploads(
-        "Pairs to rank (subject, object, and any pattern), or facts to score (subject, relation, "
-        "object)",
-        key=(uploader := f"_candidates {dataset.id}"),
-        several=False,
-    )
-    key = "candidates", st.session_state[uploader].file_id if files else None
-    stored = partial(session.workspace().candidates, dataset.id)
-    table = session.cached(key, partial(read_candidates, files[0]) if files else stored)
-    if table is None:
-        st.caption("Upload a table of candidates. They may name pairs that the model never saw.")
-        return None
-    if not files:
-        st.caption(f"Showing the {widgets.count(len(table), 'candidate')} of this data set.")
-    kind = None if "relation" in table else _kind(model.facts)
+        if file:
+            remove = partial(st.session_state.pop, kept, None)
+            st.button("Choose another file", icon=":material/upload:", on_click=remove)
+        if (table := session.cached(key, read)) is None:
+            st.caption("Upload a table of candidates. It may name pairs that the model never saw.")
+            return None
+        source = literal.markdown(file[1].name) if file else "this data set"
+        st.caption(f"Showing {count(len(table), 'candidate')} of {source}.")
+        kind = None if "relation" in table else _kind(model.facts)
     return _listed(key, candidates=table, kind=kind)
 
 
-def _new_pair(model: Model) -> Asked | None:
-    facts = model.facts
-    names = _typed_names(facts)
+def _pair_or_fact(model: Model, row: DeltaGenerator) -> Asked | None:
+    """Rank a pair's relations or, once a relation is named, explain that one fact."""
+    facts, slots = model.facts, argument_columns(model.facts.arity)
+    is_first_visit = session.scoped("_asked") not in st.session_state
+    st.session_state[session.scoped("_asked")] = True
+    if is_first_visit and not any(map(picked, slots)):
+        example = facts.pair_names(np.array([_pair_without_kb_fact(facts)])).iloc[0]
+        query.put(**dict(zip(slots, example, strict=True)))
+    with row:
+        names = [pick_name(facts, key=slots[0], label="Subject")]
+        relation = pick_relation(facts, key="ask", hint="All relations")
+        for slot in slots[1:]:
+            names.append(pick_name(facts, key=slot, label=slot.capitalize(), beside=names[0]))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        patterns = _added_patterns(facts)
+        kind = _kind(facts) if relation is None else None
+    for line in typed_patterns.matches(model, pd.Index(patterns, dtype="str")):
+        st.text(line)
+    if not names[0] or not facts.takes[:, sum(map(bool, names))].any():
+        st.caption("Give the names. The model need not have seen them.")
+        return None
+    rows = [(*names, pattern) for pattern in patterns or [""]]
+    table = pd.DataFrame(rows, columns=[*slots, "pattern"], dtype="str")
+    if relation is None:
+        return replace(_listed(tuple(rows), candidates=table, kind=kind), by_threshold=False)
+    with st.container(width=720):
+        fact = (names[0], facts.relations[relation], *(names[1:] or [""]))
+        selected.show(CorrectedRun.current().model, fact, table)
+    return None
+
+
+def _added_patterns(facts: Facts) -> list[str]:
     patterns = st.multiselect(
-        "What is observed for them",
+        "Add what you observed for them",
         relation_labels(facts).take(highest(facts.support, _OFFERED_PATTERNS)),
         key="patterns",
         bind="query-params",
+        persist_state="session",
         accept_new_options=True,
         select_all=False,
-        placeholder="Choose known patterns, or type your own"
+        placeholder="Add what you observed for them"
         + session.cached("example pattern", lambda: _example_pattern(facts)),
+        label_visibility="collapsed",
     )
-    for line in typed_patterns.matches(
-        model, pd.Index([clean_name(p) for p in patterns], dtype="str")
-    ):
-        st.text(line)
-    if not names[0] or not facts.takes[:, sum(map(bool, names))].any():
-        st.caption("Type the names. The model need not have seen them.")
-        return None
-    rows = [(*names, clean_name(pattern)) for pattern in patterns or [""]]
-    table = pd.DataFrame(rows, columns=[*argument_columns(facts.arity), "pattern"], dtype="str")
-    found = _listed(tuple(rows), candidates=table, kind=_kind(facts))
-    return replace(found, by_threshold=False)
+    return [clean_name(pattern) for pattern in patterns]
 
 
-def _text(model: Model) -> Asked | None:
+def _text(model: Model, row: DeltaGenerator) -> Asked | None:
+    with row:
+        kind = _kind(model.facts)
     with st.form("text", border=False):
         text = st.text_area(
             "A sentence or paragraph that mentions entities of this data set",
@@ -135,7 +171,7 @@ def _text(model: Model) -> Asked | None:
         return None
     table = session.cached(("text", text), lambda: candidates_in(text, model.facts))
     _say_what_is_known(model.facts, table)
-    found = _listed(("text", text), candidates=table, kind=_kind(model.facts))
+    found = _listed(("text", text), candidates=table, kind=kind)
     return replace(found, by_threshold=False)
 
 
@@ -154,59 +190,31 @@ def _say_what_is_known(facts: Facts, table: pd.DataFrame) -> None:
         st.caption(f"Already in the KB, so not ranked: {listed}{more}.")
 
 
-def _any_fact(model: Model) -> None:
-    facts = model.facts
-    subject, *others = _typed_names(facts)
-    relation = facts.relations[_pick_relation(facts)]
-    if subject and facts.takes[:, 1 + sum(map(bool, others))].any():
-        with st.container(width=720):
-            selected.show(Review.current().model, (subject, relation, *(others or [""])))
-    else:
-        st.caption("Type the names, to see what the model makes of that fact and why.")
-
-
 def _listed(what: Hashable, **selection: Any) -> Asked:
     key = what, selection.get("kind"), *selection
-    return Asked(Review.current().listing(key, **selection))
+    return Asked(CorrectedRun.current().listing(key, **selection))
 
 
 def _kind(facts: Facts) -> str | None:
     if facts.is_kb.all() or not facts.is_kb.any():
         return None
     kinds = {f"{style.KIND_NAMES[kind]}s": kind for kind in (KB, TEXT)}
-    return kinds[choice("Predict", list(kinds), "kind")]
+    return kinds[widgets.choice("Predict", list(kinds), "kind")]
 
 
-def _pick_relation(facts: Facts) -> int:
-    default = int(prominence(facts).argmax())
-    return widgets.pick_relation(facts, key="relation", default=default) or 0
-
-
-def _typed_names(facts: Facts) -> list[str]:
-    """A name for each slot. A known name in another case is taken for that name."""
-    slots, names = argument_columns(facts.arity), []
-    for slot, column in zip(slots, st.columns(len(slots)), strict=True):
-        name = clean_name(column.text_input(slot.capitalize(), key=slot, bind="query-params"))
-        close = facts.entities[search.find_entities(facts, name, 3)].tolist() if name else []
-        same = [known for known in close if known.casefold() == name.casefold()]
-        if close and not same:
-            column.text(f"A new name. Known: {'; '.join(close)}")
-        names.append(same[0] if same and name not in same else name)
-    return names
-
-
-def _open_pair(facts: Facts) -> int:
+def _pair_without_kb_fact(facts: Facts) -> int:
     """The pair with the most patterns among those that the KB lacks."""
     in_kb = facts.matrix @ facts.is_kb > 0
     return int((np.diff(facts.matrix.indptr) - len(facts) * in_kb).argmax())
 
 
 def _example_pattern(facts: Facts) -> str:
-    """The pattern that best tells of a KB relation, so that the example does something."""
+    """The pattern that most often comes with a KB fact, so that the example changes the ranking."""
     patterns = np.flatnonzero(~facts.is_kb)
     with_kb = facts.by_relation[patterns] @ (facts.kb_counts > 0)
     if not with_kb.any():
         return ""
+    # The 20 keeps a rare pattern from winning on a few lucky pairs.
     best = patterns[(with_kb / (facts.support[patterns] + 20)).argmax()]
     return f", such as: {relation_labels(facts)[best]}"
 
@@ -217,13 +225,4 @@ def _example_sentence(facts: Facts) -> str | None:
     )
 
 
-_WAYS: dict[str, Way] = {
-    "Relation": _relation,
-    "Pair": _pair,
-    "Entity": _entity,
-    "Everything": _everything,
-    "Candidates": _candidates,
-    "New pair": _new_pair,
-    "Text": _text,
-    "Any fact": _any_fact,
-}
+TABS: dict[str, Callable[[Model], Asked | None]] = {BROWSE: _browse, ASK: _ask, SCORE: _score}

@@ -5,7 +5,7 @@ import streamlit as st
 
 from unischema.facts.drawing import PICKED
 from unischema.model.model import Model
-from unischema.ui import widgets
+from unischema.ui import query
 from unischema.ui.explain import show_explanation, show_fact
 from unischema.ui.judge import judge_buttons
 
@@ -14,8 +14,8 @@ def show(
     model: Model, fact: tuple[str, ...], given: pd.DataFrame | None = None, drawn: str = PICKED
 ) -> None:
     def stay() -> None:
-        """A verdict reorders the list, and the judged fact must not slip away under the hand."""
-        st.query_params["fact"] = widgets.picked_value(*fact)
+        """A verdict reorders the list, so the address names the fact to keep it open."""
+        st.query_params["fact"] = query.joined(*fact)
 
     with st.container(border=True, key="selected"):
         show_fact(fact)

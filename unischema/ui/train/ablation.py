@@ -1,4 +1,4 @@
-"""What each component brings: alone, and as the loss when it is taken out."""
+"""The ablation: each component alone, and the whole model without it."""
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -10,9 +10,9 @@ from unischema.model.settings import Settings
 from unischema.progress import Callback
 from unischema.training.tuning import ablation
 from unischema.ui import session, theme, widgets
-from unischema.ui.train import experiment
+from unischema.ui.train import experiment_job
 from unischema.ui.train.draft import Draft
-from unischema.ui.train.results import FAMOUS_NAMES
+from unischema.ui.train.results import POPULARITY_BIAS
 from unischema.workspace import Dataset
 from unischema.workspace.experiments import Experiments
 
@@ -29,12 +29,12 @@ def show(dataset: Dataset, draft: Draft) -> None:
         st.info("An ablation compares components. Tick at least two.")
     else:
         with st.container(horizontal=True, vertical_alignment="center"):
-            experiment.start_button("Run the ablation", experiments, draft, work)
+            experiment_job.start_button("Run the ablation", experiments, draft, work)
             st.caption(
                 "Trains each ticked component alone, and the whole without it, with several "
                 "seeds on the same held-out facts."
             )
-    if (result := experiment.outcome(experiments)) is None:
+    if (result := experiment_job.outcome(experiments)) is None:
         return
     table = result.table
     whole = table[table["variant"] == "whole"]
@@ -47,7 +47,7 @@ def show(dataset: Dataset, draft: Draft) -> None:
     st.caption(
         f"Bars are means over {len(whole)} seeds, and whiskers span them. The dashed line is the "
         f"whole model of {in_words(whole['components'].iloc[0])}, "
-        f"at {whole['weighted_map'].mean():.3f}, and the dotted line is chance. {FAMOUS_NAMES}"
+        f"at {whole['weighted_map'].mean():.3f}, and the dotted line is chance. {POPULARITY_BIAS}"
     )
     widgets.downloads(lambda: table, "ablation")
 

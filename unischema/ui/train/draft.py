@@ -9,13 +9,13 @@ import streamlit as st
 from unischema.errors import UnischemaError
 from unischema.facts.table import Facts
 from unischema.model import encoder
+from unischema.model.registry import COMPONENTS, Component, components_in
 from unischema.model.settings import OPTIMIZERS, PRESETS, Settings, settings_for
 from unischema.training import defaults
 from unischema.ui import session
 
 ABOUT = {setting.name: setting.metadata for setting in fields(Settings)}
 DEFAULTS = asdict(Settings())
-PRETRAINED = "M"
 _KEY = "_draft"
 
 
@@ -42,8 +42,9 @@ class Draft:
         settings = Settings(**self.values)
         defaults.resolve(settings, self.facts)
         session.check_allowed(settings)
-        if PRETRAINED in self.letters and (why := self.obstacle(PRETRAINED)):
-            raise UnischemaError(why)
+        for component in self.components:
+            if component.needs_encoder and (why := self.obstacle(component)):
+                raise UnischemaError(why)
         return settings
 
     @property
@@ -52,6 +53,15 @@ class Draft:
         if self["components"] is not None:
             return self["components"]
         return defaults.resolve(Settings(optimizer=self["optimizer"]), self.facts).components or ""
+
+    @property
+    def components(self) -> list[Component]:
+        return components_in(self.letters)
+
+    @property
+    def recommended(self) -> list[Component]:
+        """The components that suit these facts."""
+        return components_in(defaults.resolve(Settings(), self.facts).components)
 
     @property
     def preset(self) -> str | None:
@@ -64,15 +74,15 @@ class Draft:
 
     @property
     def needs_download(self) -> bool:
-        return PRETRAINED in self.letters and not encoder.is_ready()
+        return any(c.needs_encoder for c in self.components) and not encoder.is_ready()
 
-    def obstacle(self, letter: str) -> str | None:
+    def obstacle(self, component: Component) -> str | None:
         """Why a component cannot be ticked."""
-        if letter == PRETRAINED and not encoder.is_installed():
-            return "Meaning (M) needs the pretrained extra, which is not installed."
-        if letter == PRETRAINED and session.is_shared() and not encoder.is_ready():
-            return "Meaning (M) needs a pretrained model, which this server does not have."
-        return defaults.obstacle(letter, self.facts)
+        if component.needs_encoder and not encoder.is_installed():
+            return f"{component.title} needs the pretrained extra, which is not installed."
+        if component.needs_encoder and session.is_shared() and not encoder.is_ready():
+            return f"{component.title} needs a pretrained model, which this server does not have."
+        return defaults.obstacle(component.letter, self.facts)
 
     def change(self, **changes: Any) -> None:
         values = DEFAULTS | self.values | changes
@@ -101,10 +111,11 @@ def _from_url() -> dict[str, Any]:
         values = asdict(settings_for(preset))
     for name, about in ABOUT.items():
         if (text := st.query_params.get(name)) is not None:
-            with suppress(ValueError):
-                # Each value is checked alone, beside a component that allows all of its range.
-                alone = {"components": "Q" if name == "dim" else "F", name: about["type"](text)}
-                values[name] = getattr(Settings(**alone), name)
+            for letter in COMPONENTS:  # a value is kept if it suits any component
+                with suppress(ValueError):
+                    alone = {"components": letter, name: about["type"](text)}
+                    values[name] = getattr(Settings(**alone), name)
+                    break
     if st.query_params.get("components") == "":
         values["components"] = ""
     return values

@@ -12,9 +12,11 @@ from unischema.charts.escaping import all_escaped
 from unischema.charts.training_curves import fit_colour, fit_title, plot_training, training_curves
 from unischema.model import diagnostics
 from unischema.model.model import Model
+from unischema.model.registry import in_words
 from unischema.model.validation import GRAPH, KIND_NAMES, Validation
-from unischema.ui import literal, progress, session, theme, widgets
+from unischema.ui import job_status, literal, session, theme, widgets
 from unischema.ui.train.draft import ABOUT, keep
+from unischema.wording import count
 from unischema.workspace import Run
 from unischema.workspace.jobs import Job
 
@@ -23,8 +25,8 @@ _MAP = (
     "Mean average precision: 1 if every hidden fact is ranked above all that is unknown. Unknown "
     "facts that are true count against it, so it understates the precision."
 )
-FAMOUS_NAMES = (
-    "Held-out KB facts favour famous names. So the weights deliberately stay near their defaults, "
+POPULARITY_BIAS = (
+    "Held-out KB facts favour popular entities. So the weights stay near their defaults, "
     "and one component alone can score higher on these facts than the whole model."
 )
 
@@ -33,10 +35,10 @@ def show() -> None:
     job = session.training()
     if job and job.active:
         session.tab().follow(job)
-        progress.follow(job, "page", lambda: _live(job))
+        job_status.follow(job, "page", lambda: _live(job))
         return
     if job:
-        progress.show_failure(job)
+        job_status.show_failure(job)
     if session.run() is None:
         st.info("There is no run yet. Press Train.")
         return
@@ -50,7 +52,7 @@ def show() -> None:
             st.markdown("**Weight of each fit in the sum**, adjusted on the held-out facts")
             weights = model.validation.weights
             theme.show(_weights(weights), key="weights", height=40 + 28 * len(weights))
-            st.caption(FAMOUS_NAMES)
+            st.caption(POPULARITY_BIAS)
     with right, st.expander("The settings of this run"):
         _settings(model)
 
@@ -63,9 +65,11 @@ def _live(job: Job) -> None:
 
 def _figures(run: Run, model: Model) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        took = "" if run.seconds is None else f", trained in {progress.duration(run.seconds)}"
-        judged = f", with {widgets.count(run.judged, 'judgment')}" * bool(run.judged)
-        st.markdown(f"**{literal.sentence(run.name)}**: {' + '.join(run.components)}{took}{judged}")
+        took = "" if run.seconds is None else f", trained in {job_status.duration(run.seconds)}"
+        judged = f", with {count(run.judged, 'judgment')}" * bool(run.judged)
+        words = in_words(run.components)
+        made_of = "" if run.name.casefold().startswith(words.casefold()) else f": {words}"
+        st.markdown(f"**{literal.sentence(run.name)}**{made_of}{took}{judged}")
         if st.button("See the predictions", icon=":material/arrow_forward:"):
             session.go_to("predictions")
     if model.validation:
@@ -79,7 +83,7 @@ def _figures(run: Run, model: Model) -> None:
 
 def _held_out(validation: Validation) -> None:
     figures = validation.figures()
-    if validation.kind != GRAPH:  # its open questions are told by their MRR
+    if validation.kind != GRAPH:  # for its open questions, the MRR is enough
         figures = [f for f in figures if f.kind != GRAPH or f.measure == "MRR"]
     for place, (kind, measure, value, chance) in enumerate(figures):
         if place % _PER_ROW == 0:
@@ -111,7 +115,8 @@ def _weights(weights: dict[str, float]) -> go.Figure:
 
 def _settings(model: Model) -> None:
     values = asdict(model.settings)
-    rows = [(ABOUT[k]["title"], "automatic" if v is None else str(v)) for k, v in values.items()]
+    shown = values | {"components": in_words(values["components"])}
+    rows = [(ABOUT[k]["title"], "automatic" if v is None else str(v)) for k, v in shown.items()]
     st.dataframe(pd.DataFrame(rows, columns=["setting", "value"]), hide_index=True)
     if st.button("Start from these settings", key=f"reuse {session.need_run()[0].key}"):
         keep(values | {"threads": None})

@@ -7,6 +7,7 @@ from pathlib import PurePath
 import pandas as pd
 import streamlit as st
 
+from unischema.model.registry import in_words
 from unischema.model.storage import load_model
 from unischema.ui import literal, session, widgets
 from unischema.workspace import Dataset, Run
@@ -62,7 +63,6 @@ def _table(dataset: Dataset, runs: list[Run], current: Run) -> pd.DataFrame:
         {
             "current": "●" * (run.id == current.id),
             "run": run.name,
-            "components": run.components,
             "weighted MAP": run.weighted_map,
             "by chance": run.chance,
             "MAP": run.map,
@@ -71,6 +71,7 @@ def _table(dataset: Dataset, runs: list[Run], current: Run) -> pd.DataFrame:
             "facts": "as now" if run.revision == dataset.revision else "before a change",
             "seconds": run.seconds,
             "made": widgets.local_time(run.created),
+            "components": in_words(run.components),
         }
         for run in runs
     )

@@ -8,9 +8,10 @@ import streamlit as st
 from unischema.model.settings import Settings
 from unischema.progress import Callback
 from unischema.training.tuning import Search, search
-from unischema.ui import progress, session, widgets
-from unischema.ui.train import experiment
+from unischema.ui import job_status, session, widgets
+from unischema.ui.train import experiment_job
 from unischema.ui.train.draft import ABOUT, Draft, keep
+from unischema.wording import count
 from unischema.workspace import Dataset
 from unischema.workspace.experiments import Experiments
 
@@ -44,14 +45,14 @@ def show(dataset: Dataset, draft: Draft) -> None:
             _BUDGETS[:-1] if session.is_shared() else _BUDGETS,
             default=60,
             required=True,
-            format_func=progress.duration,
+            format_func=job_status.duration,
             label_visibility="collapsed",
             key="budget",
             bind="query-params",
         )
-        experiment.start_button("Find good settings", experiments, draft, work)
+        experiment_job.start_button("Find good settings", experiments, draft, work)
         st.caption("Changes one setting at a time, and keeps what helps on held-out facts.")
-    if (result := experiment.outcome(experiments, _trials)) is None:
+    if (result := experiment_job.outcome(experiments, _trials)) is None:
         return
     trials, best = result.table, result.settings
     if best and (kept := trials["change"][trials["kept"]].map(_in_words).tolist()[1:]):
@@ -67,8 +68,8 @@ def show(dataset: Dataset, draft: Draft) -> None:
         if is_busy:
             st.caption("Another training is going on. Wait for it, or cancel it.")
     else:
-        count = widgets.count(len(trials), "trial")
-        st.info(f"In {count}, nothing did clearly better than the starting settings.")
+        tried = count(len(trials), "trial")
+        st.info(f"In {tried}, nothing did clearly better than the starting settings.")
     _trials(trials)
 
 

@@ -30,7 +30,7 @@ def set_completeness(share: float | None) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Review:
+class CorrectedRun:
     unjudged: Model
     """With the user's completeness."""
     judgments: pd.DataFrame
@@ -38,7 +38,7 @@ class Review:
     """The completeness, and a digest of the verdicts."""
 
     @classmethod
-    def current(cls) -> "Review":
+    def current(cls) -> "CorrectedRun":
         model, judgments = session.need_run()[1], store().frame()
         share = completeness() if model.calibration else None
         if share:
@@ -53,7 +53,7 @@ class Review:
         return session.newest("model", self.version, adapted)
 
     def listing(self, key: Hashable, **selection: Any) -> Listing:
-        """`key` tells the `selection` from all others."""
+        """The cached listing for `selection`, of which `key` is a hashable form."""
         with st.spinner("Ranking"):
             return session.cached(
                 ("listing", key, self.version[0]), lambda: Listing(self.unjudged, **selection)

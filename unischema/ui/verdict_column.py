@@ -7,7 +7,7 @@ import streamlit as st
 
 from unischema.analysis.review.verdicts import UNJUDGED, verdicts_of
 from unischema.charts import style
-from unischema.ui.review import store
+from unischema.ui.corrected_run import store
 
 
 def column() -> Any:

@@ -9,7 +9,7 @@ import streamlit as st
 from unischema.errors import UnischemaError
 from unischema.model.settings import Settings
 from unischema.progress import Callback
-from unischema.ui import progress, session, widgets
+from unischema.ui import job_status, session, widgets
 from unischema.ui.train.draft import Draft
 from unischema.workspace.experiments import Experiment, Experiments
 
@@ -46,9 +46,9 @@ def outcome(
 
     if job:
         if job.active:
-            progress.follow(job, "page", so_far)
+            job_status.follow(job, "page", so_far)
             return None
-        progress.show_failure(job)
+        job_status.show_failure(job)
     if not (stored := experiments.all()):
         return None
     chosen = stored[0]

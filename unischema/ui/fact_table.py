@@ -11,7 +11,8 @@ from unischema.analysis.evidence import observed_text
 from unischema.analysis.review.verdicts import fact_at
 from unischema.facts.table import Facts, arguments_in
 from unischema.model.pairs import Pairs
-from unischema.ui import marks, theme, widgets
+from unischema.ui import query, verdict_column
+from unischema.ui.tables import clickable
 
 ROWS, ROWS_IN_VIEW = 200, 10
 _RANKS = ("rank", "before", "after")
@@ -41,43 +42,18 @@ def readable(frame: pd.DataFrame, facts: Facts, **headings: str) -> tuple[pd.Dat
 def fact_table(frame: pd.DataFrame, facts: Facts, *, key: str = "fact", **headings: str) -> None:
     """A `readable` table. The URL holds the opened fact under `key`."""
     shown, columns = readable(frame, facts, **headings)
-    # A table remembers its selected cell, so each view gets a table of its own.
-    view = f"_facts {sorted(item for item in st.query_params.items() if item[0] != key)}"
 
     def open_row(row: int) -> None:
-        st.query_params[key] = widgets.picked_value(*fact_at(frame, row))
+        st.query_params[key] = query.joined(*fact_at(frame, row))
 
-    def open_cell() -> None:
-        for row, _ in st.session_state[view]["selection"]["cells"]:
-            open_row(row)
-
-    # Unlike a selected cell, a button answers a second click.
-    button = st.column_config.ButtonColumn(
-        "",
-        width=34,
-        pinned=True,
-        type="tertiary",
-        key=f"{view} button",
-        on_click=lambda: open_row(st.session_state[f"{view} button"]["row"]),
-    )
-    theme.table(
-        shown.assign(open=":material/open_in_full:")[["open", *columns]],
-        key=view,
-        on_select=open_cell,
-        selection_mode="single-cell",
-        column_config={"open": button, **columns},
+    clickable(
+        shown,
+        open_row,
+        key=f"_facts {key} {list(columns)}",
+        column_config=columns,
         placeholder="–",
         in_view=ROWS_IN_VIEW,
     )
-
-
-def opened_fact(key: str = "fact") -> tuple[str, ...] | None:
-    names = st.query_params.get(key, "").split("\t")
-    return (*names, *[""] * (3 - len(names))) if len(names) > 1 else None
-
-
-def close_fact(key: str = "fact") -> None:
-    st.query_params.pop(key, None)
 
 
 def _columns(headings: dict[str, str]) -> dict[str, Any]:
@@ -85,7 +61,7 @@ def _columns(headings: dict[str, str]) -> dict[str, Any]:
     return {
         "pair": config.TextColumn("Pair", width=185),
         "relation": config.TextColumn("Relation", width=135),
-        "verdict": marks.column(),
+        "verdict": verdict_column.column(),
         **{
             name: config.NumberColumn(
                 headings.get(name, "Rank"),
@@ -101,8 +77,8 @@ def _columns(headings: dict[str, str]) -> dict[str, Any]:
             help="The log-odds of a real fact against a shuffled one.",
             format="%.1f",
         ),
-        "tag": "Tag",
-        "note": "Note",
-        "drawn": "Drawn",
+        "tag": config.TextColumn("Tag", width=150),
+        "note": config.TextColumn("Note", width=380),
+        "drawn": config.TextColumn("Drawn", width=85),
         "observed": config.TextColumn("Observed for the pair", width="large"),
     }

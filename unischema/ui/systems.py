@@ -15,8 +15,8 @@ _AT_FIRST = 4
 """How many are chosen until the user chooses, since each model must be opened."""
 
 
-class Entrant(NamedTuple):
-    """A run or an imported ranking, which is opened only when it is needed."""
+class System(NamedTuple):
+    """A system to compare: a run or an imported ranking, which is opened only when it is needed."""
 
     id: int
     imported: bool = False
@@ -25,31 +25,35 @@ class Entrant(NamedTuple):
         return _rankings().frame(self.id) if self.imported else session.workspace().model(self.id)
 
 
-def entrants(*, imported: bool = True) -> dict[str, Entrant]:
+def available(*, imported: bool = True) -> dict[str, System]:
     """By name: the current run, the other runs, then any imported rankings."""
     space = session.workspace()
     current = session.run()
     runs = sorted(space.runs(session.need_dataset().id), key=lambda run: run != current)
-    found = {run.name: Entrant(run.id) for run in runs}
+    found = {run.name: System(run.id) for run in runs}
     for ranking, name in _rankings().names().items() if imported else ():
         while name in found:
             name += " (imported)"
-        found[name] = Entrant(ranking, imported=True)
+        found[name] = System(ranking, imported=True)
     return found
 
 
-def choose(offered: dict[str, Entrant], first: list[str] | None = None) -> dict[str, Entrant]:
+def choose(offered: dict[str, System], *, labelled: bool = False) -> dict[str, System]:
     """Some of those `offered`. The URL holds their names."""
-    names = [name for name in st.query_params.get_all("runs") if name in offered]
-    names = names or (first or list(offered))[:_AT_FIRST]
+    asked = st.query_params.get_all("runs")
+    names = [name for name in asked if name in offered]
+    names = names or list(offered)[:_AT_FIRST]
     st.session_state["_runs"] = names
     st.multiselect(
         "Runs",
         list(offered),
         key="_runs",
         on_change=lambda: st.query_params.update(runs=st.session_state["_runs"]),
-        label_visibility="collapsed",
+        wrap=True,
+        label_visibility="visible" if labelled else "collapsed",
     )
+    if absent := [literal.markdown(name) for name in asked if name not in offered]:
+        st.warning(f"The address also names {', '.join(absent)}, which cannot be chosen here.")
     return {name: offered[name] for name in names}
 
 
@@ -59,12 +63,12 @@ def manage_rankings(chosen: list[str]) -> None:
     with st.popover("Import rankings", icon=":material/upload:"), widgets.guard():
         label = "Tables of subject, relation, object and score"
         if files := widgets.uploads(label, key=session.scoped(f"_rankings {turn}")):
-            before = entrants()
+            before = available()
             for name, ranking in [(PurePath(f.name).stem, read_ranking(f)) for f in files]:
                 rankings.add(name, ranking)
                 for line in diagnostics.of_names(session.need_facts(), ranking, repr(name)):
                     st.toast(literal.sentence(line), icon=":material/warning:", duration="infinite")
-            st.query_params["runs"] = [*chosen, *(n for n in entrants() if n not in before)]
+            st.query_params["runs"] = [*chosen, *(n for n in available() if n not in before)]
             st.session_state["_rankings imported"] = turn + 1
             st.rerun()
         for ranking_id, name in rankings.names().items():

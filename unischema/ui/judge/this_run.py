@@ -8,11 +8,11 @@ from unischema.analysis.review.judging_order import rank_changes
 from unischema.facts.drawing import BEST_FIRST, INFORMATIVE, RANDOM
 from unischema.facts.table import KB
 from unischema.ui import estimate, literal, session, theme, widgets
-from unischema.ui.choosing import choice
+from unischema.ui.corrected_run import CorrectedRun
 from unischema.ui.explain import show_explanation
+from unischema.ui.fact_table import readable
 from unischema.ui.judge.card import next_of, show_card
-from unischema.ui.judge.tables import readable
-from unischema.ui.review import Review
+from unischema.ui.pickers import pick_relation
 
 _ORDERS = {"Best first": BEST_FIRST, "Random": RANDOM, "Most informative": INFORMATIVE}
 _USES = {
@@ -24,22 +24,24 @@ _HEAD = 100
 
 
 def show() -> None:
-    review = Review.current()
-    facts = review.unjudged.facts
+    corrected = CorrectedRun.current()
+    facts = corrected.unjudged.facts
     left, right = st.columns([6, 5], gap="medium")
     with left:
-        relation = widgets.pick_relation(facts, key="relation", label="Only one relation")
-        order = _ORDERS[choice("Order", list(_ORDERS), "order")]
+        relation = pick_relation(facts, key="relation", hint="All relations")
+        order = _ORDERS[widgets.choice("Order", list(_ORDERS), "order")]
     if relation is None:
-        listing = review.listing(None, kind=KB if facts.is_kb.any() else None)
+        listing = corrected.listing(None, kind=KB if facts.is_kb.any() else None)
     else:
-        listing = review.listing(relation, relations=[facts.relations[relation]])
-    ranking = review.ranking(listing)
+        listing = corrected.listing(relation, relations=[facts.relations[relation]])
+    ranking = corrected.ranking(listing)
     with right:
-        kept = ranking[: _what_is_bought(review, listing, ranking)]
+        kept = ranking[: _estimate_and_verdicts(corrected, listing, ranking)]
     with left:
         queue = ranking if order == INFORMATIVE else kept
-        fact = show_card(next_of(queue, review.judgments, order), facts, review.judgments, order)
+        fact = show_card(
+            next_of(queue, corrected.judgments, order), facts, corrected.judgments, order
+        )
         st.caption(" ".join([_USES[order], *map(literal.sentence, ranking.notes)]))
     if fact:
         with right:
@@ -47,7 +49,7 @@ def show() -> None:
             show_explanation(ranking.model, fact, key="queue", with_sentences=False)
 
 
-def _what_is_bought(review: Review, listing: Listing, ranking: Ranking) -> int:
+def _estimate_and_verdicts(corrected: CorrectedRun, listing: Listing, ranking: Ranking) -> int:
     """The estimate, the verdicts and their effect. Returns how many predictions are kept."""
     count = len(ranking)
     if ranking.probabilities is None:
@@ -57,8 +59,8 @@ def _what_is_bought(review: Review, listing: Listing, ranking: Ranking) -> int:
         estimate.figures(kept)
         estimate.grounds(ranking.model, kept)
         count = kept.kept
-    judgments = review.judgments
-    names = review.unjudged.facts.relations.take(listing.ids)
+    judgments = corrected.judgments
+    names = corrected.unjudged.facts.relations.take(listing.ids)
     if len(labels := judgments["label"][judgments["relation"].isin(names)]):
         first = session.cached(("unjudged", listing), lambda: listing.under(listing.model))
         moved = rank_changes(first, ranking, judgments)

@@ -1,4 +1,4 @@
-"""What the page is about: a run, what it is tested against, and perhaps one relation."""
+"""The run that the page evaluates, its test facts, and the relation that is chosen, if any."""
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
@@ -18,10 +18,10 @@ from unischema.facts.table import KB, TEXT, Facts
 from unischema.model.model import Model
 from unischema.model.validation import ALL, GRAPH, LEAST_FACTS, beside
 from unischema.ui import literal, session, widgets
-from unischema.ui.choosing import choice
-from unischema.ui.errors.choosing import select
-from unischema.ui.judge.runs import Entrant
-from unischema.ui.review import store
+from unischema.ui.corrected_run import store
+from unischema.ui.errors.selecting import select
+from unischema.ui.systems import System
+from unischema.wording import count
 from unischema.workspace import Run
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ _KINDS = {"KB relations": KB, "Without text": GRAPH, "Patterns": TEXT, "Both": A
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class EvaluatedRun:
     run: Run
     model: Model
     judgments: pd.DataFrame
@@ -40,7 +40,7 @@ class Case:
 
     @cached_property
     def whole(self) -> Graded:
-        return self.grade({self.run.name: Entrant(self.run.id)})[self.run.name]
+        return self.grade({self.run.name: System(self.run.id)})[self.run.name]
 
     @property
     def relation(self) -> str | None:
@@ -59,9 +59,9 @@ class Case:
     def label(self, relation: str) -> str:
         return label_of(self.model.facts, relation)
 
-    def grade(self, entrants: Mapping[str, Entrant]) -> dict[str, Graded]:
+    def grade(self, systems: Mapping[str, System]) -> dict[str, Graded]:
         def compute() -> dict[str, Graded]:
-            runs = {name: entrant.open() for name, entrant in entrants.items()}
+            runs = {name: system.open() for name, system in systems.items()}
             if self.kind is None:
                 return grade(runs, self.judgments)
             return {
@@ -70,7 +70,7 @@ class Case:
                 if isinstance(run, Model)
             }
 
-        return session.cached((self._key, tuple(entrants.items())), compute)
+        return session.cached((self._key, tuple(systems.items())), compute)
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         return session.cached((self._key, self.relation, key), compute)
@@ -80,33 +80,40 @@ class Case:
         return self.kind, digest_of(self.judgments)
 
 
-def choose(run: Run, model: Model) -> Case:
+def choose(run: Run, model: Model) -> EvaluatedRun:
     """The page's controls. If there is nothing to test against, say so and stop the page."""
     row = st.container(horizontal=True, vertical_alignment="center")
     with row:
         tests = [HELD_OUT, JUDGMENTS] if model.validation else [JUDGMENTS, HELD_OUT]
-        kind = _kind(model) if choice("Against", tests, "against") == HELD_OUT else None
-    case = Case(run, model, store().frame(), kind)
+        kind = _kind(model) if widgets.choice("Against", tests, "against") == HELD_OUT else None
+    evaluated = EvaluatedRun(run, model, store().frame(), kind)
     try:
-        table = case.whole.per_relation
+        table = evaluated.whole.per_relation
     except UnischemaError as error:
         st.info(literal.sentence(str(error)))
         session.link("judge", "Judge predictions, or import judgments")
         st.stop()
     with row:
-        select("relation", {name: case.label(name) for name in table["relation"]}, "All relations")
-        report_button(case, {run.name: case.whole}, "Report")
-    figures = f"MAP {_figure(case.whole)} · weighted {_figure(case.whole, weighted=True)}"
-    if case.relation:
-        figures = f"AP {_figure(case.graded)} for this relation · overall {figures}"
-    if kind and len(case.whole.hits) < LEAST_FACTS:
+        select(
+            "relation", {name: evaluated.label(name) for name in table["relation"]}, "All relations"
+        )
+        report_button(evaluated, {run.name: evaluated.whole}, "Report")
+    if (asked := st.query_params.get("relation")) and not evaluated.relation:
+        st.warning(f"No fact of {literal.markdown(asked)} is to be found here, so all are shown.")
+    return evaluated
+
+
+def show_figures(evaluated: EvaluatedRun) -> None:
+    figures = f"MAP {_figure(evaluated.whole)} · weighted {_figure(evaluated.whole, weighted=True)}"
+    if evaluated.relation:
+        figures = f"AP {_figure(evaluated.graded)} for this relation · overall {figures}"
+    if evaluated.kind and len(evaluated.whole.hits) < LEAST_FACTS:
         figures = "Too few facts were held out to measure"
     st.markdown(
-        f"{figures} · :gray[{widgets.count(len(case.graded.hits), 'true fact')} to find]",
-        help=f"{case.whole.protocol} An unjudged answer counts against AP, though it may be true."
-        + " Judgments of one run's top answers alone flatter that run." * (kind is None),
+        f"{figures} · :gray[{count(len(evaluated.graded.hits), 'true fact')} to find]",
+        help=f"{evaluated.whole.protocol} An unjudged answer counts as wrong."
+        + " Judging only one run's top answers flatters it." * (evaluated.kind is None),
     )
-    return case
 
 
 def _figure(graded: Graded, *, weighted: bool = False) -> str:
@@ -114,12 +121,12 @@ def _figure(graded: Graded, *, weighted: bool = False) -> str:
     return f"**{graded.map(weighted=weighted):.3f}**{chance}"
 
 
-def report_button(case: Case, graded: Mapping[str, Graded], label: str) -> None:
+def report_button(evaluated: EvaluatedRun, graded: Mapping[str, Graded], label: str) -> None:
     data = session.need_dataset().name
     st.download_button(
         label,
-        lambda: report(case.run.name, case.model, graded, case.judgments, data=data),
-        widgets.file_name(f"{data} {case.run.name} report", "html"),
+        lambda: report(evaluated.run.name, evaluated.model, graded, evaluated.judgments, data=data),
+        widgets.file_name(f"{data} {evaluated.run.name} report", "html"),
         "text/html",
         icon=":material/download:",
         help="One HTML page with the settings, figures, charts and tagged examples.",
@@ -134,4 +141,4 @@ def _kind(model: Model) -> str:
     if kinds >= {KB, TEXT}:
         kinds.add(ALL)
     offered = [name for name, kind in _KINDS.items() if kind in kinds]
-    return _KINDS[choice("Kind", offered, "kind")]
+    return _KINDS[widgets.choice("Kind", offered, "kind")]

@@ -3,25 +3,19 @@
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
-from itertools import groupby
 from typing import Any
 
 import streamlit as st
 
 from unischema.errors import UnischemaError
-from unischema.model.registry import COMPONENTS, Component
+from unischema.model.registry import COMPONENTS, Component, in_words
 from unischema.model.settings import MACHINE_FEATURES, OPTIMIZERS, PRESETS
 from unischema.ui import literal, session, widgets
 from unischema.ui.train.draft import ABOUT, DEFAULTS, Draft, keep
 from unischema.workspace import Dataset
 from unischema.workspace.judgments import Judgments
 
-_FAMILIES = {
-    "paper": "The paper's components",
-    "generalizing": "Components that reach new pairs and patterns",
-    "graph": "For graphs without text",
-    "relatives": "Relatives and baselines",
-}
+_MAIN_PRESETS = ["default", "paper"]
 _PER_ROW = 3
 
 
@@ -31,15 +25,14 @@ def start_row(dataset: Dataset, draft: Draft) -> None:
     except UnischemaError as error:
         settings, problem = None, str(error)
     with st.container(horizontal=True, vertical_alignment="center"):
+        offered = list(dict.fromkeys([*_MAIN_PRESETS, draft.preset or ""]))
         _bound(
-            partial(st.selectbox, options=list(PRESETS), format_func=lambda k: PRESETS[k].title),
+            partial(st.segmented_control, options=offered, format_func=_preset_title),
             "Preset",
-            draft.preset,
-            lambda key: keep(asdict(PRESETS[key or "default"].settings)),
-            index=0 if draft.preset else None,
-            placeholder="Your own choice",
+            draft.preset or "",
+            _choose_preset,
+            required=True,
             label_visibility="collapsed",
-            width=230,
         )
         label = "Download and train" if settings and draft.needs_download else "Train"
         is_blocked = settings is None or session.is_training()
@@ -58,12 +51,13 @@ def start_row(dataset: Dataset, draft: Draft) -> None:
             help="The run learns from the true and the false ones, and is never evaluated on them.",
         )
         about = PRESETS[draft.preset].sentence if draft.preset else _changes(draft)
-        st.caption(f"The score is the sum **θ = {' + '.join(draft.letters) or '?'}**. {about}")
+        sums = f"The score sums {in_words(draft.letters)}. " if len(draft.letters) > 1 else ""
+        st.caption(sums + about)
     if problem:
         st.warning(literal.sentence(problem))
     elif draft.needs_download:
         st.info(
-            "Meaning (M) downloads a pretrained model from huggingface.co, once. "
+            "Training downloads a pretrained model from huggingface.co, once. "
             "None of your data is sent."
         )
     if settings and clicked:
@@ -79,20 +73,49 @@ def _changes(draft: Draft) -> str:
     return " ".join(f"{ABOUT[name]['title']}: {value}." for name, value in changed.items())
 
 
+def _preset_title(key: str) -> str:
+    return PRESETS[key].title if key else "Your own"
+
+
+def _choose_preset(key: str | None) -> None:
+    if key:
+        keep(asdict(PRESETS[key].settings))
+
+
 def components(draft: Draft) -> None:
-    letters = draft.letters
-    for family, members in groupby(COMPONENTS.values(), lambda component: component.family):
-        st.subheader(_FAMILIES[family])
-        for place, component in enumerate(members):
-            if place % _PER_ROW == 0:
-                columns = st.columns(_PER_ROW)
-            with columns[place % _PER_ROW].container(border=True, gap=None, height="stretch"):
-                _component(draft, letters, component)
+    paper = [c for c in COMPONENTS.values() if c.family == "paper"]
+    added = [c for c in draft.recommended if c not in paper]
+    others = [c for c in COMPONENTS.values() if c not in paper + added]
+    st.subheader("The paper's components")
+    _cards(draft, paper, with_formula=True)
+    if added:
+        st.subheader("What the recommended model adds")
+        _cards(draft, added, with_formula=False)
+    is_used = any(component in others for component in draft.components)
+    with st.expander("Relatives, baselines and other presets", expanded=is_used):
+        _bound(
+            partial(st.pills, options=[key for key in PRESETS if key not in _MAIN_PRESETS]),
+            "Other presets",
+            None if draft.preset in _MAIN_PRESETS else draft.preset,
+            _choose_preset,
+            key="other preset",
+            format_func=_preset_title,
+        )
+        _cards(draft, others, with_formula=False)
 
 
-def _component(draft: Draft, letters: str, component: Component) -> None:
-    letter = component.letter
-    obstacle = draft.obstacle(letter)
+def _cards(draft: Draft, components: list[Component], *, with_formula: bool) -> None:
+    for place, component in enumerate(components):
+        if place % _PER_ROW == 0:
+            columns = st.columns(_PER_ROW)
+        with columns[place % _PER_ROW].container(border=True, gap=None, height="stretch"):
+            _card(draft, component, with_formula)
+
+
+def _card(draft: Draft, component: Component, with_formula: bool) -> None:
+    """The paper's components show their letter and formula. The others keep them in a tooltip."""
+    letter, letters = component.letter, draft.letters
+    obstacle = draft.obstacle(component)
 
     def toggle(ticked: bool) -> None:
         chosen = {*letters, letter} if ticked else set(letters) - {letter}
@@ -100,16 +123,18 @@ def _component(draft: Draft, letters: str, component: Component) -> None:
 
     _bound(
         st.checkbox,
-        f"**{component.title} ({letter})**",
+        f"**{component.title}**" + f" ({letter})" * with_formula,
         letter in letters,
         toggle,
         key=f"component {letter}",
+        help=None if with_formula else f"{letter}: ${component.formula}$",
         disabled=bool(obstacle) and letter not in letters,
     )
     if obstacle:
         st.caption(f":material/block: {obstacle}")
     st.caption(component.sentence)
-    st.markdown(f"${component.formula}$")
+    if with_formula:
+        st.markdown(f"${component.formula}$")
 
 
 def expert_settings(draft: Draft) -> None:
@@ -142,7 +167,7 @@ def _setting(draft: Draft, name: str) -> None:
             partial(st.multiselect, options=MACHINE_FEATURES),
             value=value.split(","),
             change=lambda chosen: change(",".join(chosen)),
-            disabled="Q" not in draft.letters,
+            disabled=not any(component.reads_attributes for component in draft.components),
         )
     else:
         is_whole = about["type"] is int
