@@ -17,7 +17,9 @@ from unischema.facts.table import Facts
 from unischema.model.settings import Settings
 from unischema.training.train import train
 from unischema.workspace import Workspace, visitors
+from unischema.workspace.jobs import JOBS, Job
 from unischema.workspace.judgments import Judgments
+from unischema.workspace.memo import Memo
 from unischema.workspace.store import NOTICE
 
 START = """
@@ -166,3 +168,12 @@ def test_only_long_absent_visitors_make_room(tmp_path, monkeypatch):
     assert (away.folder.exists(), recent.folder.exists()) == (False, True)
     with pytest.raises(UnischemaError, match="already keeps"):
         visitors.visitor_workspace(tmp_path, "d")
+
+
+def test_an_expired_visitor_is_forgotten_in_memory_too(tmp_path):
+    folder, memo = visitors.visitor_workspace(tmp_path, "a").folder, Memo(each=3, budget=10_000)
+    memo.get(folder, "result", lambda: "private")
+    assert JOBS.start(folder, "job", Job("", False), lambda _: "private").wait(10)
+    os.utime(folder, (0, 0))
+    visitors.remove_expired(tmp_path)
+    assert (folder.exists(), memo.keys(folder), JOBS.find(folder, "job")) == (False, [], None)

@@ -20,19 +20,19 @@ _FIRST_PAGE_SECONDS = 3
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     """Import the library while the browser opens, and stop the jobs when the server stops."""
-    threading.Thread(target=_warm_up, daemon=True).start()
-    if is_shared():
-        threading.Thread(target=_expire_visitors, daemon=True).start()
+    threading.Thread(target=_in_background, daemon=True).start()
     try:
         yield
     finally:
         import_module("unischema.workspace.jobs").JOBS.cancel_all()
 
 
-def _expire_visitors() -> None:
-    from unischema.workspace import default_folder, visitors  # slow to import
+def _in_background() -> None:
+    _warm_up()
+    if is_shared():
+        from unischema.workspace import default_folder, visitors
 
-    visitors.keep_removing_expired(default_folder())
+        visitors.keep_removing_expired(default_folder())
 
 
 def _warm_up() -> None:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Hashable
 from dataclasses import is_dataclass
 from typing import Any, TypeVar
-from weakref import WeakSet, WeakValueDictionary
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
@@ -53,7 +53,7 @@ class Memo:
         self._owners: LRUCache[Hashable, _Results] = LRUCache(budget, _bytes_in)
         self._lock = threading.Lock()
         self._computing: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
-        MEMOS.add(self)
+        MEMOS.append(self)
 
     def get(
         self,
@@ -97,7 +97,7 @@ class Memo:
         return self._owners.get(owner) or LRUCache(self._budget, lambda kept: max(kept[1], least))
 
 
-MEMOS: WeakSet[Memo] = WeakSet()
+MEMOS: list[Memo] = []
 """Every memo, so that a deleted workspace can be forgotten in all of them."""
 
 

@@ -14,6 +14,7 @@ from unischema.workspace.jobs import JOBS
 from unischema.workspace.memo import MEMOS
 from unischema.workspace.store import Workspace
 
+# Enough for a class on one modest machine. docs/serving.md states them to hosts.
 BYTES_EACH, BYTES_IN_ALL = 1_000_000_000, 30_000_000_000
 RECORD_BYTES = 50_000_000
 MOST_VISITORS = 2_000
