@@ -10,7 +10,7 @@ import xlsxwriter
 from odf import opendocument, table, text
 
 from unischema.errors import UnischemaError
-from unischema.facts.reading import Upload, load, read_facts, read_judgments
+from unischema.facts.reading import Upload, load, preview, read_facts, read_judgments
 
 
 def files(**texts):
@@ -35,7 +35,14 @@ def learnt(*sources, **options):
 
 @pytest.mark.parametrize(
     ("train", "other"),
-    [("train", "test"), ("wn_train", "wn_valid"), ("facts", "dev"), ("kgTrain", "kgTest1")],
+    [
+        ("train", "test"),
+        ("wn_train", "wn_valid"),
+        ("facts", "dev"),
+        ("kgTrain", "kgTest1"),
+        ("facts", "test-judgments"),
+        ("yago", "yago_test"),
+    ],
 )
 def test_a_loose_test_file_is_held_out(train, other):
     loaded = load(files(**{train: "a,r,b", other: "c,r,d"}))
@@ -64,6 +71,13 @@ def test_a_folder_of_openke_files_gives_its_training_facts():
         "type_constrain.txt": "1\n0\t2\t0\t1\n0\t1\t2",
     }
     assert learnt(zipped(members)) == ["0/0/1", "1/0/2"]
+    assert learnt(zipped(members), columns="subject,object,relation") == ["0/0/1", "1/0/2"]
+
+
+def test_confirming_the_guess_for_unknown_labels_learns_no_false_row():
+    source = files(x="s,p,o,label\na,r,b,ja\nb,r,c,nein\nc,r,d,ja")
+    with pytest.raises(UnischemaError, match="every row was skipped"):
+        load(source, columns=preview(source)[0].roles)
 
 
 def test_rows_that_are_also_learnt_are_counted():

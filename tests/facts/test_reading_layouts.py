@@ -134,6 +134,11 @@ def test_a_feature_file_is_refused(text):
         load(Upload("x.txt", text.encode()))
 
 
+def test_annotations_with_offsets_are_not_taken_for_facts():
+    with pytest.raises(UnischemaError, match="columns of names"):
+        load([(70 + n, n, n + 5, f"drug{n}", "Chemical", f"D{n}") for n in (3, 9, 4)])
+
+
 def test_ids_whose_middle_column_is_no_relation_are_asked_about():
     ids = [(n, n + 1, n % 2) for n in range(12)]
     with pytest.raises(UnischemaError, match="--columns subject,object,relation"):

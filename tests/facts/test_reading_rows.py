@@ -271,3 +271,28 @@ def test_tables_of_documents():
     assert table.to_dict("list") == {"Title": ["A", "B"], "Text": [long, "Short"]}
     assert rows(read_table(pasted("a,b\nc,d"), headings=["entity"])) == ["a/b", "c/d"]
     assert rows(read_table(pasted("Entity,b\nc,d"), headings=["entity"])) == ["c/d"]
+
+
+def test_a_date_does_not_stand_in_for_a_missing_subject():
+    with pytest.raises(UnischemaError, match="no heading names the subject"):
+        facts("relation,object,date\nr,b,2020-03-10\nr,c,2020-03-11")
+    with pytest.raises(UnischemaError, match="no heading names the subject"):
+        read_candidates(pasted("object\nb\nc"))
+
+
+def test_thousands_may_be_parted_by_no_break_spaces():
+    assert rows(read_ranking(pasted("s;p;o;score\na;r;b;1\u00a0234,5"))) == ["a/r/b/1234.5"]
+
+
+def test_json_lines_may_have_comments():
+    text = '// exported today\n{"subject": "a", "object": "b"}'
+    assert rows(read_candidates(pasted(text, "x.jsonl"))) == ["a/b"]
+
+
+def test_a_stray_quote_far_down_a_long_file_swallows_nothing():
+    lines = [f'"person {n}","knows","person {n + 1}"' for n in range(60_000)]
+    lines[50_000:50_000] = ['a,r,"open', 'b,r,"two\nlines"', "c,r,d,e"]
+    loaded = load(pasted("\n".join(lines)))
+    assert len(loaded.facts) == 60_002
+    assert {'"open', "two lines"} <= set(loaded.facts.entities)
+    assert loaded.report.skipped["line"].tolist() == [50_004]

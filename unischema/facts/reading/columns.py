@@ -155,8 +155,9 @@ def _from_header(grid: Grid, given: list[str], needs: Sequence[str]) -> Layout:
         if len(unknown) > len(cells) / 2 and is_named and few:
             doubt = f"its {role} column says {unknown.iloc[0][:30]!r}"
             remedy = f"Write {EXPECTED[role]} there, or rename the column if it is something else."
-        if len(unknown) <= len(cells) / 2:
-            roles[at] = role
+        elif len(unknown) > len(cells) / 2:
+            continue
+        roles[at] = role
 
     def unused() -> list[int]:
         return [at for at, key in enumerate(keys) if not (roles[at] or _ROW_NUMBER.fullmatch(key))]
@@ -254,7 +255,7 @@ def _guessed(layout: Layout, doubt: str, free: Sequence[int] | None = None) -> L
         free.insert(1, free.pop(free.index(relation_among(sample, free)[0])))
     guess = dict(zip(free, lacking, strict=False))
     if any(role == "relation" and not may_be_relation(sample, at) for at, role in guess.items()):
-        guess = {at: role for at, role in guess.items() if role != "relation"}
+        guess = {}
     return replace(_with(layout, guess), doubt=doubt)
 
 

@@ -27,7 +27,7 @@ class CodePage(NamedTuple):
     def note(self, file: str) -> str:
         return (
             f"{file} is not in Unicode, and was read as {self.name}: {', '.join(self.words)}. "
-            "If that looks wrong, choose another with --encoding."
+            "If that looks wrong, choose another encoding."
         )
 
 

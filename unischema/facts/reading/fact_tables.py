@@ -1,6 +1,7 @@
 """The tables of facts among the sources of a load, each with all that decides how it is read."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -18,6 +19,7 @@ from unischema.progress import Callback, Progress
 
 _NEEDS = "subject", "relation"
 _NEGATIVE = {"neg", "negative", "negatives", "false"}
+_NEUTRAL = {"data", "set", "facts", "triples", "edges", "pairs", "judgments", "labels", "kb", "kg"}
 _PREVIEW_ROWS = 5
 
 
@@ -50,6 +52,7 @@ class FactTable:
             false=self.marks.get("label") == Mark.NO,
             code_page=grid.code_page,
             doubt=layout.doubt,
+            remedy=layout.remedy,
             passed_over=self.passed_over,
         )
 
@@ -131,15 +134,17 @@ def _mark(tables: list[FactTable]) -> None:
     """Benchmarks name their files `train.txt`, `test.txt` and `test_negatives.txt`.
 
     `blood_test.csv` is no test set, so a name counts only beside one with `train`, or if it has no
-    other word.
+    other word of its own.
     """
     words = {table: _words(table.grid.name) for table in tables}
     has_train = any(Mark.YES in map(split_of, found) for found in words.values())
+    uses = Counter(word for found in words.values() for word in set(found))
     for table, found in words.items():
-        splits = {split_of(word) for word in found if word not in _NEGATIVE}
+        own = (word for word in found if uses[word] == 1 and word not in _NEGATIVE | _NEUTRAL)
+        splits, is_plain = set(map(split_of, found)), Mark.UNKNOWN not in map(split_of, own)
         if table.options.split:
             table.marks["split"] = split_of(table.options.split)
-        elif has_train or Mark.UNKNOWN not in splits:
+        elif has_train or is_plain:
             if Mark.NO in splits and Mark.YES not in splits:
                 table.marks["split"] = Mark.NO
             if _NEGATIVE.intersection(found):

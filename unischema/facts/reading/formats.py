@@ -32,7 +32,8 @@ def read_grids(sources: Sequence[tuple[Source, OptionsOf]]) -> Iterator[tuple[in
             yield position, from_frame(name, "Python", as_frame(source), options(name)).tidied()
             continue
         for file in unpack(source):
-            for grid in _read(file, options, graphs):
+            is_extra = NOT_FACTS.search(file.name) and (file.name != name or len(sources) > 1)
+            for grid in [_empty(file)] if is_extra else _read(file, options, graphs):
                 if graphs.holds(grid):
                     unnamed.append((position, grid))
                 else:
@@ -41,10 +42,12 @@ def read_grids(sources: Sequence[tuple[Source, OptionsOf]]) -> Iterator[tuple[in
     yield from ((position, graphs.named(grid)) for position, grid in unnamed)
 
 
+def _empty(file: Upload) -> Grid:
+    return Grid(file.name, "text", pd.DataFrame(), None)
+
+
 def _read(file: Upload, options: OptionsOf, graphs: Graphs) -> Iterable[Grid]:
     own = options(file.name)
-    if NOT_FACTS.search(file.name) and not own.columns:
-        return [Grid(file.name, "text", pd.DataFrame(), None)]
     if kind_of(file.data):
         return [from_frame(file.name, "unischema", stored_rows(file), own)]
     if file.data.startswith((ZIP, _OLD_EXCEL)):
@@ -56,7 +59,7 @@ def _read(file: Upload, options: OptionsOf, graphs: Graphs) -> Iterable[Grid]:
     data, code_page = as_utf8(file, own.encoding)
     data = fenced[1] if (fenced := _FENCED.fullmatch(data)) else data
     if not data or data.isspace():
-        grids = [Grid(file.name, "text", pd.DataFrame(), None)]
+        grids = [_empty(file)]
     elif extension := rdf_format(file.suffix[1:], data):
         grids = [graphs.parse(file.name, data, extension)]
     elif file.suffix in (".json", ".jsonl", ".ndjson") or looks_like_json(data):

@@ -58,7 +58,7 @@ def outer_roles(sample: pd.DataFrame, needs: Sequence[str]) -> list[str]:
         sure = [*MARKED, *(["score", "probability"] if len(names) > 3 else [])]
         if last in sure or (last and not first and len(names) > 3):
             at, role = names.pop(), last
-        elif first in sure or (first and not last and len(names) > 3):
+        elif first in sure or (first and not last and len(names) > 3 and names[0] == 0):
             at, role = names.pop(0), first
         else:
             break

@@ -16,8 +16,10 @@ TOP_ROWS = 200
 """How many rows are looked at to find the header, the separator and the width."""
 _MAX_TITLE_ROWS = 50
 _MACHINE_MADE = r"[-+]?[0-9][0-9.,:/ -]*|<?https?://.*"
-_FEW_ISOLATED, _LEAST_ROWS = 0.05, 5
-"""Where at most this share of at least so many rows have only new names, such a row stands out."""
+_TRAITS = ("^[A-Z]", "^[A-Z_]{3,}$", "[0-9]", "[#/:$]")
+"""What the names of one column often have in common, and their heading does not."""
+_RARE, _LEAST_ROWS = 0.05, 5
+"""A first row stands out if at most this share of the others, of at least so many, are like it."""
 
 
 def n_filled(row: Row) -> int:
@@ -105,13 +107,12 @@ def signs_of_header(sample: pd.DataFrame) -> int:
     if len({word[0].isupper() for word in words}) > 1 or words.str.contains("[0-9]").all():
         return signs
     signs += any(
-        len(below := set(map(_letter_case, cells.head(TOP_ROWS)))) == 1
-        and _letter_case(first[cells.name]) not in below
+        (
+            cells.head(TOP_ROWS).str.contains(trait) == bool(re.search(trait, first[cells.name]))
+        ).mean()
+        <= _RARE
         for cells in columns
+        for trait in _TRAITS
     )
     recurs = names.duplicated(keep=False).groupby(level=0).any()
-    return signs or int(len(rest) >= _LEAST_ROWS and 1 - recurs.mean() <= _FEW_ISOLATED)
-
-
-def _letter_case(cell: str) -> tuple[bool, bool]:
-    return cell[0].isupper(), bool(re.fullmatch("[A-Z_]{3,}", cell))
+    return signs or int(len(rest) >= _LEAST_ROWS and 1 - recurs.mean() <= _RARE)

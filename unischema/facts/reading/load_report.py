@@ -34,6 +34,8 @@ class TableReport:
     code_page: CodePage | None = None
     doubt: str = ""
     """Why it cannot be read until the user confirms `roles` and `header`."""
+    remedy: str = ""
+    """What to do instead, where confirming them would not help."""
     passed_over: bool = False
 
     def summary(self) -> str:
@@ -86,7 +88,7 @@ class Report:
             f"{count(self.kb_relations, 'KB relation')} and {count(self.patterns, 'text pattern')}."
         )
         if not self.patterns:
-            kinds += " If some relations come from text, mark them with a column kind or --kind."
+            kinds += " If some come from text, give their file or their rows the kind text."
         merged = f", after merging {count(self.duplicates, 'duplicate')}" * bool(self.duplicates)
         return [*self.lines(), kinds, f"{count(self.facts, 'fact')}{merged}."]
 

@@ -18,6 +18,10 @@ T = TypeVar("T")
 
 _MOST_TABLES, _MOST_COLUMNS = 10, 40
 _KINDS = {None: "As the file says", "kb": "KB relations", "text": "Text patterns"}
+_KIND_HELP = (
+    "Without a column `kind`, a relation counts as a KB relation unless its name looks like a "
+    "pattern, such as `X works at Y`. The load report counts both."
+)
 _USES = {"train": "Learn them", "test": "Hold them out", SKIP: "Leave them out"}
 _CODE_PAGES = {
     "cp1252": "Western European",
@@ -114,7 +118,7 @@ class Previews:
                 return
             if use != usual:
                 options["split"][name] = use
-            if kind := _select("Its relations", _KINDS, None, f"kind {key}"):
+            if kind := _select("Its relations", _KINDS, None, f"kind {key}", help=_KIND_HELP):
                 options["kind"][name] = kind
             if table.code_page:
                 self._code_page(table.code_page, [name], key)
@@ -130,7 +134,7 @@ class Previews:
             st.text(f"Check the accents: {', '.join(table.code_page.words)}")
         if table.doubt:
             self.has_doubt = True
-            st.warning(literal.sentence(f"Check the columns: {table.doubt}."))
+            st.warning(literal.sentence(f"Check the columns: {table.doubt}. {table.remedy}"))
         roles = _roles(table, f"{key} {table.header} {table.roles}")
         st.dataframe(table.first_rows, hide_index=True)
         if table.doubt or roles != table.roles:
