@@ -4,22 +4,22 @@ import streamlit as st
 
 from unischema.ui import session, widgets
 from unischema.ui.errors import (
-    comparing,
-    confusions,
-    curves,
+    compare_tab,
+    confusions_tab,
+    curves_tab,
     evaluated_run,
     fact_dialog,
-    relations,
-    slices,
+    relations_tab,
+    slices_tab,
 )
 
 VIEWS = {
-    "Relations": relations.show,
-    "Curves": curves.show_precision,
-    "Reliability": curves.show_reliability,
-    "Slices": slices.show,
-    "Confusions": confusions.show,
-    "Compare": comparing.show,
+    "Relations": relations_tab.show,
+    "Curves": curves_tab.show_precision,
+    "Reliability": curves_tab.show_reliability,
+    "Slices": slices_tab.show,
+    "Confusions": confusions_tab.show,
+    "Compare": compare_tab.show,
 }
 
 st.title("Errors")

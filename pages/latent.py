@@ -4,14 +4,14 @@ import streamlit as st
 
 from unischema.analysis.topics import has_topics
 from unischema.ui import session, widgets
-from unischema.ui.latent import implications, neighbours, topics
+from unischema.ui.latent import implications_tab, neighbours_tab, topics_tab
 
 title, tabs = st.columns([1, 3])
 title.title("Latent space")
 _, model = session.need_run()
-views = {"Neighbours": neighbours.show, "Implications": implications.show}
+views = {"Neighbours": neighbours_tab.show, "Implications": implications_tab.show}
 if has_topics(model):
-    views = {"Topics": topics.show} | views
+    views = {"Topics": topics_tab.show} | views
 with tabs:
     show = views[widgets.tabs(list(views))]
 show(model)

@@ -1,6 +1,7 @@
 """The manual's and the docstrings' examples run, and its links lead somewhere."""
 
 import doctest
+import inspect
 import re
 import shlex
 from importlib import import_module
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+import unischema
+from docs import reference
 from unischema import load_sample, read_facts
 from unischema.cli import main
 from unischema.facts.export import to_tsv
@@ -56,6 +59,27 @@ def test_docstring_examples_hold(source):
     failed, attempted = doctest.testmod(module)
     assert attempted
     assert not failed
+
+
+def test_the_reference_is_what_the_docstrings_give():
+    written = (ROOT / "docs/reference.md").read_text("utf-8")
+    assert written == reference.page(), "Run python docs/reference.py"
+
+
+def test_every_public_function_documents_its_parameters_and_result():
+    for name in unischema.__all__:
+        if inspect.isfunction(function := getattr(unischema, name)):
+            doc, signature = reference.parsed(function), inspect.signature(function)
+            documented = {item.arg_name.lstrip("*") for item in doc.params}
+            assert documented == set(signature.parameters), name
+            assert bool(doc.returns) == (signature.return_annotation is not None), name
+
+
+def test_the_manual_uses_only_the_flat_names():
+    for page in PAGES:
+        text = page.read_text("utf-8") if page.name != "architecture.md" else ""
+        used = set(re.findall(r"(?<![\w/-])unischema\.(\w+)", text))
+        assert used <= {*unischema.__all__, "__version__"}, page.name
 
 
 def test_links_lead_to_files():

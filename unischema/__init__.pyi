@@ -1,4 +1,5 @@
 # The public names. `__init__.py` reads this file to load each one on first use.
+from .analysis.evaluation import details as details
 from .analysis.evaluation import evaluate as evaluate
 from .analysis.evaluation import link_prediction as link_prediction
 from .analysis.evidence import with_evidence as with_evidence
@@ -9,6 +10,17 @@ from .analysis.maps import projector_files as projector_files
 from .analysis.neighbours import neighbors as neighbors
 from .analysis.predictions import predict as predict
 from .analysis.predictions import rank as rank
+from .analysis.review.comparison import differences as differences
+from .analysis.review.comparison import intervals as intervals
+from .analysis.review.grading import grade as grade
+from .analysis.review.grading import grade_held_out as grade_held_out
+from .analysis.review.mistakes import confusions as confusions
+from .analysis.review.mistakes import leading as leading
+from .analysis.review.mistakes import missed as missed
+from .analysis.review.mistakes import swapped as swapped
+from .analysis.review.mistakes import wrong as wrong
+from .analysis.review.report import report as report
+from .analysis.review.slices import slices as slices
 from .analysis.suggestions import suggest as suggest
 from .analysis.suspects import suspects as suspects
 from .analysis.topics import topics as topics
@@ -19,9 +31,26 @@ from .charts.training_curves import plot_training as plot_training
 from .charts.waterfall import plot_explanation as plot_explanation
 from .errors import UnischemaError as UnischemaError
 from .errors import UnischemaWarning as UnischemaWarning
+from .facts.cleaning import drop_rare_patterns as drop_rare_patterns
+from .facts.cleaning import merge as merge
+from .facts.cleaning import merge_entities as merge_entities
+from .facts.cleaning import near_misses as near_misses
+from .facts.cleaning import rare_patterns as rare_patterns
+from .facts.cleaning import set_kind as set_kind
 from .facts.extraction import extract as extract
+from .facts.extraction import patterns_in as patterns_in
+from .facts.reading import Upload as Upload
+from .facts.reading import load as load
+from .facts.reading import preview as preview
+from .facts.reading import read_attributes as read_attributes
+from .facts.reading import read_candidates as read_candidates
 from .facts.reading import read_facts as read_facts
+from .facts.reading import read_judgments as read_judgments
+from .facts.reading import read_ranking as read_ranking
+from .facts.samples import example_documents as example_documents
 from .facts.samples import load_sample as load_sample
+from .facts.summary import facts_per_relation as facts_per_relation
+from .facts.summary import pair_overlap as pair_overlap
 from .facts.synthetic import synthetic_world as synthetic_world
 from .facts.table import Facts as Facts
 from .facts.writing import write_table as write_table
@@ -33,5 +62,6 @@ from .progress import Progress as Progress
 from .training.train import train as train
 from .training.tuning import ablation as ablation
 from .training.tuning import search as search
+from .workspace import Workspace as Workspace
 
 __version__: str

@@ -21,15 +21,13 @@ from unischema.model.pairs import Pairs
 from unischema.model.part import Questions, blocks
 from unischema.model.storage import load_model
 
+Runs = Model | Source | Mapping[str, Model | Source]
+
 THRESHOLDS = (0.3, 0.5, 0.8)
 _CELLS_AT_ONCE = 8_000_000
 
 
-def evaluate(
-    runs: Model | Source | Mapping[str, Model | Source],
-    judgments: Source,
-    candidates: Source | None = None,
-) -> pd.DataFrame:
+def evaluate(runs: Runs, judgments: Source, candidates: Source | None = None) -> pd.DataFrame:
     """Average precision against judgments, for each relation, as in the paper's Table 1.
 
     Each relation is one query, cut at 1,000 answers. Every fact judged true is to be found, any
@@ -47,10 +45,20 @@ def evaluate(
         `relation true`, and a column for each run. A lone run's is called `ap`. The last two rows
         are `MAP` and `weighted MAP`.
     """
+    runs, judgments, candidates = _opened(runs, judgments, candidates)
+    warn(*diagnostics.of_runs(runs, judgments))
+    return table(grade(runs, judgments, candidates))
+
+
+def _opened(
+    runs: Runs, judgments: Source, candidates: Source | None
+) -> tuple[dict[str, Ranker], pd.DataFrame, pd.DataFrame | None]:
     named = runs if isinstance(runs, Mapping) else {"ap": runs}
-    opened, judged = {name: open_run(run) for name, run in named.items()}, read_judgments(judgments)
-    warn(*diagnostics.of_runs(opened, judged))
-    return table(grade(opened, judged, None if candidates is None else read_candidates(candidates)))
+    return (
+        {name: open_run(run) for name, run in named.items()},
+        read_judgments(judgments),
+        None if candidates is None else read_candidates(candidates),
+    )
 
 
 def open_run(run: Model | Source) -> Ranker:
@@ -62,10 +70,18 @@ def open_run(run: Model | Source) -> Ranker:
     return read_ranking(run)
 
 
-def details(
-    runs: Mapping[str, Ranker], judgments: pd.DataFrame, candidates: pd.DataFrame | None = None
-) -> list[str]:
-    """What goes with the table of `evaluate`, as plain lines."""
+def details(runs: Runs, judgments: Source, candidates: Source | None = None) -> list[str]:
+    """What goes with the table of `evaluate`: the protocol, intervals, thresholds and sign tests.
+
+    Args:
+        runs: As in `evaluate`.
+        judgments: As in `evaluate`.
+        candidates: As in `evaluate`.
+
+    Returns:
+        Lines of plain text, as `unischema evaluate` prints them.
+    """
+    runs, judgments, candidates = _opened(runs, judgments, candidates)
     graded = grade(runs, judgments, candidates)
     spread = intervals(graded)
     lines = [next(iter(graded.values())).protocol]

@@ -70,7 +70,14 @@ def pair_sizes(facts: Facts) -> pd.DataFrame:
 
 
 def facts_per_relation(facts: Facts) -> pd.DataFrame:
-    """`relation kind facts`, the commonest first."""
+    """Count each relation's facts.
+
+    Args:
+        facts: The facts to count.
+
+    Returns:
+        A frame of `relation kind facts`, the commonest first.
+    """
     table = pd.DataFrame({"relation": facts.relations, "kind": facts.kinds, "facts": facts.support})
     return table.sort_values("facts", ascending=False, kind="stable", ignore_index=True)
 
@@ -88,7 +95,14 @@ def facts_per_entity(facts: Facts) -> tuple[np.ndarray, np.ndarray]:
 
 
 def pair_overlap(facts: Facts) -> Overlap:
-    """The model learns what patterns say about the KB from the pairs that are in both."""
+    """Count the pairs that text and KB share. From those, a model learns what patterns mean.
+
+    Args:
+        facts: The facts to count.
+
+    Returns:
+        The numbers of pairs that are `kb_only`, `text_only` and in `both`.
+    """
     in_kb = facts_per_pair(facts, facts.is_kb)
     return _overlap(in_kb, facts_per_pair(facts) - in_kb)
 

@@ -81,7 +81,16 @@ def run_name(settings: Settings) -> str:
 
 
 class Workspace:
-    """Threads and processes may use one folder at once. Lists give the newest first."""
+    """The explorer's saved data sets and runs. Threads and processes may share one.
+
+    `datasets()` and `runs()` list them, the newest first. `facts(dataset.id)` and `model(run.id)`
+    open them. `add_dataset(name, facts)` and `add_run(dataset, model)` add your own.
+
+    Args:
+        folder: Where it is kept. By default, it is the one that the explorer opens.
+        check_room: A function that raises once the folder is too large.
+        record_bytes: The most that its database may hold.
+    """
 
     def __init__(
         self,
@@ -90,7 +99,6 @@ class Workspace:
         check_room: Callable[[], None] = lambda: None,
         record_bytes: int | None = None,
     ) -> None:
-        """`check_room` raises once the folder is too large; `record_bytes` bounds the database."""
         self.folder = Path(folder or default_folder()).expanduser().resolve()
         self.check_room, self._record_bytes = check_room, record_bytes
         self._database = self.folder / "workspace.sqlite"

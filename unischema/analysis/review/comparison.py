@@ -33,7 +33,14 @@ def table(graded: Mapping[str, Graded]) -> pd.DataFrame:
 
 
 def intervals(graded: Mapping[str, Graded]) -> pd.DataFrame:
-    """`run measure value low high`: 95% bootstrap intervals, from resampling the relations."""
+    """95% bootstrap intervals of MAP and weighted MAP, from resampling the relations.
+
+    Args:
+        graded: Runs by name, as `grade` returns them.
+
+    Returns:
+        A frame of `run measure value low high`.
+    """
     resampled = _resampled(graded)
     rows = [
         (name, measure, run.map(weighted=measure == WEIGHTED_MAP), *_interval(means[:, i]))
@@ -44,10 +51,15 @@ def intervals(graded: Mapping[str, Graded]) -> pd.DataFrame:
 
 
 def differences(graded: Mapping[str, Graded]) -> pd.DataFrame:
-    """`better worse difference low high wins losses ties p` for every two runs.
+    """Compare every two runs, with a sign test over the relations as in the paper.
 
-    The difference is in weighted MAP, with its paired bootstrap interval. Wins count relations,
-    and `p` is their two-sided sign test, as in the paper.
+    Args:
+        graded: Runs by name, as `grade` returns them.
+
+    Returns:
+        A frame of `better worse difference low high wins losses ties p`. The difference is in
+        weighted MAP, with its paired bootstrap interval. Wins count relations, and `p` is their
+        two-sided sign test.
     """
     (_, _, ap), means = _aligned(graded), _resampled(graded)[WEIGHTED_MAP]
     names, values = list(graded), [run.map(weighted=True) for run in graded.values()]

@@ -54,7 +54,15 @@ def leading(graded: Graded) -> pd.DataFrame:
 
 
 def confusions(graded: Graded, facts: Facts) -> pd.DataFrame:
-    """Top-ranked errors whose pair has another relation, with a row for each such `instead`."""
+    """The top-ranked errors whose pair is known to have another KB relation.
+
+    Args:
+        graded: One run, from `grade` or `grade_held_out`.
+        facts: The run's facts.
+
+    Returns:
+        Those rows of its `answers`, once for each relation that the pair has `instead`.
+    """
     errors = wrong(leading(graded))
     slots = arguments_in(errors)
     pairs = errors[slots].drop_duplicates()
@@ -68,7 +76,15 @@ def confusions(graded: Graded, facts: Facts) -> pd.DataFrame:
 
 
 def swapped(graded: Graded, facts: Facts) -> pd.DataFrame:
-    """The top-ranked errors that are true with their subject and object exchanged."""
+    """The top-ranked errors that are true with their subject and object exchanged.
+
+    Args:
+        graded: One run, from `grade` or `grade_held_out`.
+        facts: The run's facts.
+
+    Returns:
+        Those rows of its `answers`.
+    """
     errors = wrong(leading(graded))
     errors = errors[errors["object"] != ""]
     turned = errors.assign(subject=errors["object"], object=errors["subject"])

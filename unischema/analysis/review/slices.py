@@ -26,7 +26,7 @@ def slices(answers: pd.DataFrame, facts: Facts, by: str) -> pd.DataFrame:
     """Average precision and errors, for groups of a run's answers.
 
     Args:
-        answers: What `mistakes.leading` gives for the run.
+        answers: What `leading` gives for the run.
         facts: The facts that the run was trained on.
         by: How to group: `Facts per pair`, `Relation frequency`, `Kind`, `Entities seen
             elsewhere`, `Subject seen with the relation` or `Object seen with the relation`.

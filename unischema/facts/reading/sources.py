@@ -25,7 +25,12 @@ _MAX_NESTING = 3
 
 @dataclass(frozen=True)
 class Upload:
-    """An uploaded file or pasted text. Its name is a label, and is never opened."""
+    """A file that is held in memory, such as an upload or pasted text.
+
+    Attributes:
+        name: What reports call it. Its suffix may tell the format, and it is never opened.
+        data: Its bytes.
+    """
 
     name: str
     data: bytes = field(repr=False)
