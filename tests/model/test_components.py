@@ -29,10 +29,17 @@ CHOICES = [
 
 
 @pytest.fixture(params=CHOICES, ids=lambda choice: "-".join(map(str, choice.values())))
-def model(request, model_of):
+def model(request, model_of, small_world):
     chosen = components_in(request.param.get("components"))
     if any(c.needs_encoder for c in chosen) and not encoder.is_ready():
         pytest.skip("The pretrained encoder is not downloaded.")
+    if request.param.get("components") == "R":  # the world has no pair both ways round
+        text = small_world.facts.to_frame().query("kind == 'text'")
+        mirrored = text.assign(
+            subject=text["object"], relation=text["relation"] + " ←", object=text["subject"]
+        )
+        facts = unischema.merge(small_world.facts, unischema.Facts.from_frame(mirrored))
+        return unischema.train(facts, **request.param, **QUICK)
     return model_of(**request.param, **QUICK)
 
 

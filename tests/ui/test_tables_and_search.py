@@ -52,10 +52,10 @@ def test_searching_sorting_and_paging(serve, visit, trained):
     expect(box).to_have_value(first)
 
     page.goto("/predictions?threshold=0.01")
-    names, second = page.locator(".st-key-selected mark"), page.get_by_role("button", name="2")
+    names, second = page.locator(".st-key-selected mark"), page.get_by_label("Page 2", exact=True)
     best = names.first.inner_text()
     page.settle()
-    second.first.click()
+    second.click()
     expect(names.first).not_to_have_text(best)
     page.settle()
     page.go_back()

@@ -96,7 +96,8 @@ def find_layout(grid: Grid, options: Options, needs: Sequence[str]) -> Layout:
             return replace(layout, doubt=f"no column is the {missing[0]}", remedy=remedy)
         layout = _guessed(layout, f"no heading names the {missing[0]}")
     if layout.doubt and grid.header and not layout.remedy:
-        cause = layout.doubt if "relation" in layout.roles else "no column holds relations"
+        lacks_relation = "relation" in needs and "relation" not in layout.roles
+        cause = "no column holds relations" if lacks_relation else layout.doubt
         layout = replace(layout, doubt=f"the first row is a header ({listed}), and {cause}")
     if signs == 1:
         doubt = f"the first row may be a header ({listed}) or a fact"

@@ -28,8 +28,11 @@ _LINE_PENALTY = 4.0
 """Ridge penalty on the regression of the features on the score."""
 _MOST_PER_RELATION = 2_000
 """Only the latest so many verdicts are fitted, which keeps the update instant."""
-_LIST_DEPTH, _LEAST_COMPARED = 1_000, 100
+_LIST_DEPTH = 1_000
 """The features are standardized over a sample of the top of the list, which is what users read."""
+_LEAST_COMPARED, _COMPARED_PER_VERDICT = 100, 20
+"""The sample's size, which keeps the cost in step with the verdicts. It goes by a relation's own
+verdicts, so that those on other relations leave its order alone."""
 
 
 class Inputs(NamedTuple):
@@ -89,8 +92,10 @@ def reordered(model: Model, judged: pd.DataFrame) -> Model:
     ids = facts.find_relations(judged["relation"])
     scores, true = judged["score"].to_numpy(float), judged["label"].to_numpy(bool)
     is_observed = cell_positions(facts, judged) >= 0
-    relations, pairs = np.unique(ids), Pairs.of_names(facts, judged)
-    listed, owners = _heads_of_lists(model, relations)
+    relations, verdicts = np.unique(ids, return_counts=True)
+    pairs = Pairs.of_names(facts, judged)
+    sizes = np.maximum(_LEAST_COMPARED, _COMPARED_PER_VERDICT * verdicts)
+    listed, owners = _heads_of_lists(model, relations, sizes)
     features, weights = features_of(model, pairs, ids)
     of_listed, of_owners = features_of(model, listed, owners)
     rows, constants = [part.rows.copy() for part in model.parts], np.zeros(len(facts.relations))
@@ -159,7 +164,9 @@ def _log_odds(
     return slope, slope * (scores - scores.mean())
 
 
-def _heads_of_lists(model: Model, relations: np.ndarray) -> tuple[Pairs, np.ndarray]:
+def _heads_of_lists(
+    model: Model, relations: np.ndarray, sizes: np.ndarray
+) -> tuple[Pairs, np.ndarray]:
     """A sample of each relation's best pairs that have text and no KB fact, with that relation.
 
     The term is centred on them, so that it leaves the list's level to the calibration.
@@ -172,10 +179,10 @@ def _heads_of_lists(model: Model, relations: np.ndarray) -> tuple[Pairs, np.ndar
         if scores.shape[1] > _LIST_DEPTH:
             best = np.argpartition(scores, -_LIST_DEPTH, axis=1)[:, -_LIST_DEPTH:]
             scores, rows = (np.take_along_axis(some, best, axis=1) for some in (scores, rows))
-    most = max(_LEAST_COMPARED, _LIST_DEPTH // len(relations))
-    sample = np.argsort(-scores, axis=1, kind="stable")[:, evenly(scores.shape[1], most)]
-    rows = np.take_along_axis(rows, sample, axis=1)
-    return Pairs.of_rows(model.facts, rows.ravel()), relations.repeat(rows.shape[1])
+    rows = np.take_along_axis(rows, np.argsort(-scores, axis=1, kind="stable"), axis=1)
+    samples = [best[evenly(len(best), size)] for best, size in zip(rows, sizes, strict=True)]
+    owners = relations.repeat([len(sample) for sample in samples])
+    return Pairs.of_rows(model.facts, np.concatenate(samples)), owners
 
 
 def _moved_by(model: Model, constants: np.ndarray) -> Model:

@@ -6,7 +6,7 @@ from unischema.analysis.review import mistakes
 from unischema.analysis.review.slices import SLICINGS, slice_of, slices
 from unischema.ui.errors import examples
 from unischema.ui.errors.evaluated_run import EvaluatedRun
-from unischema.ui.errors.relations import ap_bars
+from unischema.ui.errors.relations_tab import ap_bars
 from unischema.ui.errors.selecting import clickable_chart, select
 
 

@@ -14,6 +14,12 @@ if (!window.judgingKeys) {
     if (event.target.closest?.('[data-testid="stDataFrame"]')) clicked = event.timeStamp;
   };
 
+  // A dialog keeps the focus inside itself, and would hand it back to a field that only lost it.
+  const leave = (input) => {
+    input.blur();
+    input.closest("[role=dialog]")?.focus();
+  };
+
   // Leaving a field saves it. Escape would otherwise close a dialog with the note unsaved.
   const inField = (event) => {
     const input = event.target;
@@ -21,9 +27,9 @@ if (!window.judgingKeys) {
     if (event.key === "Escape" && input === field(FIELDS.n)) {
       event.stopImmediatePropagation();
       event.preventDefault();
-      input.blur();
+      leave(input);
     } else if (event.key === "Enter" || event.key === "Escape") {
-      setTimeout(() => input.blur());
+      setTimeout(() => leave(input));
     }
   };
 
@@ -53,7 +59,7 @@ if (!window.judgingKeys) {
   const afterChoice = (event) => {
     const input = field(FIELDS.g);
     if (event.target.closest?.("[role=option]") && document.activeElement === input) {
-      setTimeout(() => input.blur(), 50);
+      setTimeout(() => leave(input), 50);
     }
   };
 
