@@ -66,7 +66,7 @@ def test_searching_sorting_and_paging(serve, visit, trained):
     row = space.model(other.id).predict(kind="kb", threshold=0.01).iloc[160, :3]
     page.goto(f"/predictions?threshold=0.01&fact={'%09'.join(row)}")
     expect(names.first).to_have_text(row["subject"])
-    expect(page.get_by_role("gridcell", name=row["subject"]).first).to_be_attached()
+    expect(page.locator("td", has_text=row["subject"]).first).to_be_attached()
     page.get_by_role("combobox", name="Run").click()
     page.get_by_role("option", name=other.name).click()
     expect(names.first).to_have_text(best)
