@@ -160,3 +160,10 @@ def test_a_workspace_of_format_1_opens(tmp_path):
     scores = scoring.cells(model, Pairs.of_rows(model.facts, np.arange(4)), np.full(4, 2))
     assert scores == pytest.approx([-0.4889, -2.0296, 2.5303, -0.3971], abs=1e-4)
     assert len(rank(model, relations=["capital of"])) == 3
+
+
+def test_a_run_is_named_after_the_preset_that_trained_it(tmp_path, model_of):
+    workspace, models = Workspace(tmp_path), [model_of(), model_of(components="NF", epochs=5)]
+    dataset = workspace.add_dataset("world", models[0].facts)
+    names = [workspace.add_run(dataset, model).name for model in models]
+    assert names == ["Recommended", "Neighbourhood and latent features"]

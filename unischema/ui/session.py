@@ -25,7 +25,7 @@ from unischema.ui.serving import COOKIE, is_shared
 from unischema.workspace import Dataset, Run, Workspace, default_folder, visitors
 from unischema.workspace.jobs import JOBS, Job
 from unischema.workspace.memo import Memo
-from unischema.workspace.store import run_name
+from unischema.workspace.naming import run_name
 
 T = TypeVar("T")
 

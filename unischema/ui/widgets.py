@@ -14,7 +14,7 @@ from unischema.facts import export
 from unischema.facts.reading import Upload
 from unischema.ui import literal, query, session
 from unischema.workspace import Dataset, Run
-from unischema.workspace.store import NAME_LENGTH
+from unischema.workspace.naming import NAME_LENGTH
 
 Option = TypeVar("Option", bound=str)
 

@@ -17,19 +17,16 @@ import platformdirs
 from unischema.errors import UnischemaError
 from unischema.facts.drawing import PICKED
 from unischema.facts.file import save_facts
-from unischema.facts.reading import clean_name
 from unischema.facts.table import Facts
 from unischema.model.model import Model
-from unischema.model.registry import components_in, in_words
-from unischema.model.settings import PRESETS, Settings
 from unischema.model.storage import save_model
 from unischema.model.validation import LEAST_FACTS
 from unischema.workspace import records, renaming
 from unischema.workspace.files import Files, Notes, write_notes
+from unischema.workspace.naming import free_name, model_name
 from unischema.workspace.records import Dataset, Run, gone
 
 FOLDER_VARIABLE = "UNISCHEMA_WORKSPACE"
-NAME_LENGTH = 80
 NOTICE = "notice"
 """Remembers what the user must be told, until it is set to nothing."""
 
@@ -58,26 +55,6 @@ def default_folder() -> Path:
     """The folder in `UNISCHEMA_WORKSPACE`, or else one in the user's data folder."""
     named = os.environ.get(FOLDER_VARIABLE)
     return Path(named) if named else platformdirs.user_data_path("unischema", appauthor=False)
-
-
-def run_name(settings: Settings) -> str:
-    """A preset's title, or else the components in words.
-
-    >>> run_name(Settings(components="NF")), run_name(Settings(components="FPWS"))
-    ('Neighbourhood and latent features', 'Latent + pooled + words + spelling')
-    """
-    for preset in PRESETS.values():
-        if preset.settings == settings:
-            return preset.title
-    if not (letters := settings.components):
-        return "Recommended, adjusted"
-    # The titles of many components would not fit in a list of runs.
-    words = (
-        in_words(letters)
-        if len(letters) < 3
-        else " + ".join(c.name for c in components_in(letters))
-    )
-    return words[0].upper() + words[1:]
 
 
 class Workspace:
@@ -203,7 +180,7 @@ class Workspace:
     def rename_dataset(self, dataset_id: int, name: str) -> None:
         with self.connect() as database:
             others = database.execute("SELECT name FROM datasets WHERE id != ?", [dataset_id])
-            values = [_free_name(name, others), dataset_id]
+            values = [free_name(name, others), dataset_id]
             database.execute("UPDATE datasets SET name = ? WHERE id = ?", values)
 
     def delete_dataset(self, dataset_id: int) -> None:
@@ -270,7 +247,7 @@ class Workspace:
         run = self.run(run_id)
         with self.connect() as database:
             query = "SELECT name FROM runs WHERE dataset = ? AND id != ?"
-            name = _free_name(name, database.execute(query, [run.dataset, run.id]))
+            name = free_name(name, database.execute(query, [run.dataset, run.id]))
             database.execute("UPDATE runs SET name = ? WHERE id = ?", [name, run.id])
 
     def delete_run(self, run_id: int) -> None:
@@ -280,7 +257,7 @@ class Workspace:
         self, name: str, facts: Facts, file: str, origin: str, notes: str | None = None
     ) -> int:
         with self.connect() as database:
-            name = _free_name(name, database.execute("SELECT name FROM datasets"))
+            name = free_name(name, database.execute("SELECT name FROM datasets"))
             row = {"name": name, "origin": origin, "created": time.time(), "notes": notes}
             dataset_id = _insert(database, "datasets", row)
             _add_revision(database, dataset_id, file, facts, "", {})
@@ -309,7 +286,7 @@ class Workspace:
             run_id = _insert(
                 database,
                 "runs",
-                row | {"name": _free_name(name or run_name(model.settings), others)},
+                row | {"name": free_name(name or model_name(model), others)},
             )
             database.execute("UPDATE datasets SET run = ? WHERE id = ?", [run_id, dataset.id])
         return run_id
@@ -390,12 +367,3 @@ def _require_unchanged(database: sqlite3.Connection, dataset: Dataset) -> None:
     last = database.execute(f"SELECT id {_LAST_REVISION}", [dataset.id]).fetchone()
     if last != (dataset.revision,):
         raise UnischemaError("The data set has just been changed elsewhere. Look at it again.")
-
-
-def _free_name(wanted: str, others: sqlite3.Cursor) -> str:
-    """The name, numbered if it is taken."""
-    if not (name := clean_name(wanted)[:NAME_LENGTH]):
-        raise UnischemaError("The name is empty. Type a name.")
-    taken = {other for (other,) in others}
-    choices = [name, *(f"{name} ({number})" for number in range(2, len(taken) + 2))]
-    return next(choice for choice in choices if choice not in taken)
