@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,12 +20,11 @@ import unischema
 from unischema.facts.reading import read_candidates, read_judgments
 from unischema.facts.synthetic import synthetic_world
 
-T = TypeVar("T")
 SEEDS = range(5)
 warnings.simplefilter("ignore", unischema.UnischemaWarning)  # some test pairs have no fact
 
 
-def timed(work: Callable[..., T], *arguments: Any, **options: Any) -> tuple[T, float]:
+def timed[T](work: Callable[..., T], *arguments: Any, **options: Any) -> tuple[T, float]:
     start = time.perf_counter()
     result = work(*arguments, **options)
     return result, time.perf_counter() - start

@@ -14,7 +14,7 @@ import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,6 @@ from scipy import sparse
 
 from unischema.errors import UnischemaError
 
-T = TypeVar("T")
 Stored = Mapping[str, Any]
 """JSON values, numeric arrays, CSR arrays, indexes of names and frames, nested in dictionaries."""
 
@@ -68,7 +67,7 @@ def write(path: Path, kind: str, version: int, content: Stored) -> None:
         )
 
 
-def read(source: Path | IO[bytes], kind: str, version: int, build: Callable[[Stored], T]) -> T:
+def read[T](source: Path | IO[bytes], kind: str, version: int, build: Callable[[Stored], T]) -> T:
     """Open what `write` stored and `build` an object from it; any flaw is one clear error."""
     name = getattr(source, "name", "The file") or source
     try:

@@ -3,14 +3,12 @@
 import weakref
 from collections.abc import Callable
 from functools import cache, wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from cachetools import cached
 
-T = TypeVar("T")
 
-
-def once_per(build: Callable[..., T]) -> Callable[..., T]:
+def once_per[T](build: Callable[..., T]) -> Callable[..., T]:
     """Cache results for as long as the first argument, a fact table or a model, lives.
 
     A result must not refer to that argument, or neither would ever be freed.

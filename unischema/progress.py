@@ -6,11 +6,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from threading import Event
-from typing import TypeVar
 
 from unischema.errors import Cancelled
 
-T = TypeVar("T")
 _QUIET_SECONDS = 0.5
 """Shorter work shows no bar."""
 
@@ -70,7 +68,7 @@ def portion(watch: Callback, start: float, end: float) -> Callback:
     return lambda step: watch(replace(step, fraction=start + (end - start) * step.fraction))
 
 
-def watching(work: Callable[[Callback], T], watch: Callback) -> T:
+def watching[T](work: Callable[[Callback], T], watch: Callback) -> T:
     """Run `work` aside, and call `watch` ten times a second with its last report.
 
     This gives a prompt Cancel to work whose steps are single, long library calls.

@@ -8,12 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
 from itertools import chain, islice
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
-
-Task = TypeVar("Task")
-T = TypeVar("T")
 
 
 @cache
@@ -24,14 +20,14 @@ def cores() -> int:
     return int(joblib.cpu_count())
 
 
-def in_parallel(work: Callable[[Task], T], tasks: Iterable[Task]) -> list[T]:
+def in_parallel[Task, T](work: Callable[[Task], T], tasks: Iterable[Task]) -> list[T]:
     """Run all the tasks at the same time, the first on this thread."""
     first, *others = tasks
     futures = [_helpers().submit(work, task) for task in others]
     return [work(first), *(future.result() for future in futures)]
 
 
-def in_order(work: Callable[[Task], T], tasks: Iterable[Task]) -> Iterator[T]:
+def in_order[Task, T](work: Callable[[Task], T], tasks: Iterable[Task]) -> Iterator[T]:
     """Like `map`, on every core, and never more than a few tasks ahead of the reader."""
     tasks = iter(tasks)
     if len(first := list(islice(tasks, 2))) < 2:

@@ -16,7 +16,7 @@ class Sense:
     words: list[str]
     group: int
     gloss: str
-    links: list[tuple[str, "Sense"]] = field(default_factory=list, repr=False)
+    links: list[tuple[str, Sense]] = field(default_factory=list, repr=False)
     has_adjective: bool = False
     is_familiar: bool = False
     """It occurs in the running text that WordNet's makers tagged."""
@@ -25,10 +25,10 @@ class Sense:
     def is_named(self) -> bool:
         return bool(self.targets(("@i",)))
 
-    def targets(self, symbols: tuple[str, ...]) -> list["Sense"]:
+    def targets(self, symbols: tuple[str, ...]) -> list[Sense]:
         return [target for symbol, target in self.links if symbol in symbols]
 
-    def above(self, symbols: tuple[str, ...]) -> list["Sense"]:
+    def above(self, symbols: tuple[str, ...]) -> list[Sense]:
         """Everything that these pointers lead to, nearest first."""
         found = self.targets(symbols)
         for sense in found:

@@ -33,7 +33,7 @@ class Map(NamedTuple):
     """(ids, 2)"""
     vectors: np.ndarray
 
-    def including(self, space: Space, wanted: np.ndarray) -> "Map":
+    def including(self, space: Space, wanted: np.ndarray) -> Map:
         """With these items too. One that it lacks goes among the three that are most like it."""
         new = wanted[~np.isin(wanted, self.ids)]
         if not len(new):

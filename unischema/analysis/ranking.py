@@ -48,7 +48,7 @@ class Ranking:
     def __getitem__(self, which: np.ndarray | slice) -> Self:
         return replace(self, **{name: getattr(self, name)[which] for name in _ARRAYS})
 
-    def followed_by(self, others: Sequence["Ranking"]) -> Self:
+    def followed_by(self, others: Sequence[Ranking]) -> Self:
         arrays = {n: np.concatenate([getattr(r, n) for r in (self, *others)]) for n in _ARRAYS}
         return replace(self, **arrays)  # type: ignore[arg-type]
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import snowballstemmer
 from scipy import sparse
+from Stemmer import Stemmer
 
 from unischema.analysis.catalogue import (
     entity_support,
@@ -146,14 +146,12 @@ def _bare(text: str) -> str:
 def _relation_words(facts: Facts) -> tuple[pd.Index, sparse.csr_array]:
     """The stems in the relations' labels, and which of them each relation has."""
     shown = pd.Index(_folded_relations(facts)[0], dtype="str")
-    stemmer = snowballstemmer.stemmer("english")
+    stemmer = Stemmer("english")
     return bag_of(shown, lambda text: stemmer.stemWords(_WORD.findall(text)))
 
 
 def _stems(text: str) -> list[str]:
-    return snowballstemmer.stemmer("english").stemWords(
-        _WORD.findall(text)
-    )  # not shared among threads
+    return Stemmer("english").stemWords(_WORD.findall(text))  # not shared among threads
 
 
 @once_per

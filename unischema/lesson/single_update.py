@@ -43,7 +43,8 @@ def single_update(lesson: Lesson, draw: int = 0, fact: Cell | None = None) -> Up
     random = np.random.default_rng([lesson.seed, draw])
     usable = classroom.observed & classroom.rankable
     if fact is None or not usable[fact]:
-        row, column = random.choice(np.argwhere(usable)).tolist()
+        cells = np.argwhere(usable)
+        row, column = cells[random.integers(len(cells))].tolist()
         fact = row, column
     sampled = int(random.choice(np.flatnonzero(~classroom.observed[:, fact[1]])))
     relation = classroom.columns[[fact[1]]].astype(np.int32)

@@ -174,11 +174,11 @@ def in_words(letters: str) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def component_of(part: "Part") -> Component:
+def component_of(part: Part) -> Component:
     return next(c for c in _COMPONENTS if type(part).__name__ in c.weights)
 
 
-def part_class(name: str) -> "type[Part]":
+def part_class(name: str) -> type[Part]:
     """The class behind a name in a model file. Only registered names resolve."""
     (component,) = (c for c in _COMPONENTS if name in c.weights)
     return component.part_classes()[list(component.weights).index(name)]

@@ -165,7 +165,7 @@ def _joined(matrices: list[Matrix]) -> list[Matrix]:
 
 
 def _product(rows: list[Matrix], features: list[Matrix]) -> np.ndarray:
-    scores, *others = map(product, _joined(rows), features)
+    scores, *others = map(product, _joined(rows), features, strict=True)
     for some in others:
         scores += some
     return scores

@@ -102,7 +102,7 @@ def run_fits(
 def _run_fit(
     fit: Fit,
     curve: str,
-    stopping: "_EarlyStopping | None",
+    stopping: _EarlyStopping | None,
     facts: Facts | None,
     unjudged: Facts | None,
     report: Callback,

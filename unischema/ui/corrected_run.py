@@ -38,7 +38,7 @@ class CorrectedRun:
     """The completeness, and a digest of the verdicts."""
 
     @classmethod
-    def current(cls) -> "CorrectedRun":
+    def current(cls) -> CorrectedRun:
         model, judgments = session.need_run()[1], store().frame()
         share = completeness() if model.calibration else None
         if share:

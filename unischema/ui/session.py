@@ -4,7 +4,7 @@ import gc
 import secrets
 import time
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -26,8 +26,6 @@ from unischema.workspace import Dataset, Run, Workspace, default_folder, visitor
 from unischema.workspace.jobs import JOBS, Job
 from unischema.workspace.memo import Memo
 from unischema.workspace.naming import run_name
-
-T = TypeVar("T")
 
 PAGES = {
     "facts": ("Facts", "table"),
@@ -205,7 +203,7 @@ def check_allowed(settings: Settings) -> None:
         raise UnischemaError(f"This server allows {cores()} threads. Leave the setting empty.")
 
 
-def cached(key: Hashable, compute: Callable[[], T]) -> T:
+def cached[T](key: Hashable, compute: Callable[[], T]) -> T:
     """A result derived from the current data set and run. It is shared, so do not change it."""
     owner, scope = workspace().folder, _scope()
 
@@ -222,7 +220,7 @@ def cached(key: Hashable, compute: Callable[[], T]) -> T:
     return _DERIVED.get(owner, (scope, getattr(compute, "__module__", None), key), compute_anew)
 
 
-def newest(name: str, version: Hashable, compute: Callable[[], T]) -> T:
+def newest[T](name: str, version: Hashable, compute: Callable[[], T]) -> T:
     """Like `cached`, for a result so large that each version takes the place of the last."""
     slot: dict[str, tuple[Hashable, T]] = cached(("newest", name), dict)
     if (kept := slot.get("kept")) is None or kept[0] != version:
@@ -230,7 +228,7 @@ def newest(name: str, version: Hashable, compute: Callable[[], T]) -> T:
     return kept[1]
 
 
-def background(
+def background[T](
     key: Hashable, title: str, work: Callable[[Callback], T], *, heavy: bool = False
 ) -> T | None:
     """The result of `work` for the current data set and run; until then None, with its progress.

@@ -18,7 +18,7 @@ def swatch(colour: str) -> str:
     return f':color[■]{{foreground="{colour}"}}'
 
 
-def tall(height: int, key: str) -> "DeltaGenerator":
+def tall(height: int, key: str) -> DeltaGenerator:
     """Room that grows with a large window, for one element with `height="stretch"`."""
     return st.container(height=height, border=False, key=tall_key(key))
 
@@ -27,7 +27,7 @@ def tall_key(key: str) -> str:
     return f"tall-{zlib.crc32(key.encode())}"
 
 
-def table(frame: "DataFrame", *, key: str, in_view: int, **options: Any) -> None:
+def table(frame: DataFrame, *, key: str, in_view: int, **options: Any) -> None:
     """`st.dataframe`, which scrolls past `in_view` rows, or past more in a large window."""
     if len(frame) <= in_view:
         st.dataframe(frame, key=key, hide_index=True, height="content", **options)
@@ -37,7 +37,7 @@ def table(frame: "DataFrame", *, key: str, in_view: int, **options: Any) -> None
 
 
 def show(
-    figure: "Figure",
+    figure: Figure,
     *,
     key: str | None = None,
     height: int | None = None,

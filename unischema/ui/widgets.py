@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -15,8 +14,6 @@ from unischema.facts.reading import Upload
 from unischema.ui import literal, query, session
 from unischema.workspace import Dataset, Run
 from unischema.workspace.naming import NAME_LENGTH
-
-Option = TypeVar("Option", bound=str)
 
 _FORMATS: dict[str, tuple[str, Callable[[pd.DataFrame], bytes], str]] = {
     "csv": ("CSV", export.to_csv, "text/csv"),
@@ -83,7 +80,9 @@ def uploads(label: str, *, key: str, several: bool = True) -> list[Upload]:
     return [Upload(file.name, file.getvalue()) for file in files if file]
 
 
-def choice(label: str, options: list[Option], key: str, *, labelled: bool = False) -> Option:
+def choice[Option: str](
+    label: str, options: list[Option], key: str, *, labelled: bool = False
+) -> Option:
     """One of a few options, by default the first. The URL holds it."""
     chosen = st.segmented_control(
         label,

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import TypeVar
 
 import pandas as pd
 
@@ -17,8 +16,6 @@ from unischema.facts.table import Facts
 from unischema.model.model import Model
 from unischema.model.storage import load_model
 from unischema.workspace.memo import Memo
-
-T = TypeVar("T")
 
 _VERSION = 2
 _ABANDONED_AFTER = 24 * 3600
@@ -97,7 +94,7 @@ class Files:
         paths = sorted(self.folder.glob(f"*.{suffix}"), key=lambda path: path.stat().st_mtime)
         return [path.name for path in paths]
 
-    def _open(self, name: str, read: Callable[[Path], T]) -> T:
+    def _open[T](self, name: str, read: Callable[[Path], T]) -> T:
         path = self.folder / name
         return _OPEN.get(self.folder, name, lambda: read(path), lambda _: _GROWTH * bytes_in(path))
 

@@ -4,7 +4,7 @@ import sys
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import is_dataclass
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -16,7 +16,6 @@ from unischema.analysis.listing import Listing
 from unischema.facts.table import Facts
 from unischema.model.model import Model
 
-T = TypeVar("T")
 _Results = LRUCache[Hashable, tuple[Any, int]]
 """One owner's results, each with its size in bytes."""
 
@@ -55,7 +54,7 @@ class Memo:
         self._computing: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
         MEMOS.append(self)
 
-    def get(
+    def get[T](
         self,
         owner: Hashable,
         key: Hashable,

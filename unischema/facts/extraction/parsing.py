@@ -28,7 +28,7 @@ Span = tuple[int, int]
 
 
 @lru_cache(maxsize=1)
-def load_pipeline(name: str) -> "Language":
+def load_pipeline(name: str) -> Language:
     """An installed pipeline by its name, or one in a folder."""
     try:
         import spacy
@@ -53,7 +53,7 @@ def load_pipeline(name: str) -> "Language":
     return pipeline
 
 
-def parse(pipeline: "Language", sentences: list[str]) -> Iterator["Doc"]:
+def parse(pipeline: Language, sentences: list[str]) -> Iterator[Doc]:
     """One tree for each sentence."""
     docs = [pipeline.make_doc(sentence) for sentence in sentences]
     for doc in docs:
@@ -62,7 +62,7 @@ def parse(pipeline: "Language", sentences: list[str]) -> Iterator["Doc"]:
     return pipeline.pipe(docs)
 
 
-def names_in(doc: "Doc") -> Iterator[Span]:
+def names_in(doc: Doc) -> Iterator[Span]:
     """The offsets of the named entities, without a leading article or a possessive ending."""
     for entity in doc.ents:
         first = entity.start + (entity[0].text == "the")
@@ -71,7 +71,7 @@ def names_in(doc: "Doc") -> Iterator[Span]:
             yield doc[first:end].start_char, doc[first:end].end_char
 
 
-def path_between(doc: "Doc", left: Span, right: Span, others: list[Span]) -> str | None:
+def path_between(doc: Doc, left: Span, right: Span, others: list[Span]) -> str | None:
     """Such as `path#appos|->appos->professor->prep->at->pobj->|pobj`, unless it is too long."""
     spans = [doc.char_span(*span, alignment_mode="expand") for span in (left, right)]
     if not spans[0] or not spans[1]:
@@ -96,7 +96,7 @@ def path_between(doc: "Doc", left: Span, right: Span, others: list[Span]) -> str
     return f"path#{links[0]}|{path}|{links[-1]}"
 
 
-def _without_copula(steps: list[tuple[str, str, "Token"]]) -> list[tuple[str, str, "Token"]]:
+def _without_copula(steps: list[tuple[str, str, Token]]) -> list[tuple[str, str, Token]]:
     """In the paper's trees, "is a professor" hangs from `professor`, not from `is`."""
     kept = steps[:1]
     for step in steps[1:]:
@@ -107,7 +107,7 @@ def _without_copula(steps: list[tuple[str, str, "Token"]]) -> list[tuple[str, st
     return kept
 
 
-def _word(token: "Token", mentions: list[Span]) -> str:
+def _word(token: Token, mentions: list[Span]) -> str:
     if any(start <= token.idx < end for start, end in mentions):
         return "NAME"
     return "NUM" if token.like_num else (token.lemma_ or token.text).lower()

@@ -41,7 +41,7 @@ class ScanTotals:
     without_mentions: list[str] = field(default_factory=list)
     ambiguities: Ambiguities = field(default_factory=Ambiguities)
 
-    def add(self, batch: "ScanTotals") -> None:
+    def add(self, batch: ScanTotals) -> None:
         self.seen |= batch.seen
         self.share += batch.share
         self.sentences += batch.sentences

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import batched, islice
 from typing import Any
 
 import pandas as pd
@@ -56,7 +56,7 @@ def read_json(file: Upload, data: bytes, options: OptionsOf) -> list[Grid]:
 def _record(line: bytes) -> dict[str, Any] | list[Any] | None:
     try:
         record = _parse(line.decode().rstrip().removesuffix(","))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return record if isinstance(record, dict | list) else None
 
@@ -99,8 +99,8 @@ def _grid(name: str, format: str, records: Iterable[tuple[int, Any]], options: O
     frames: list[pd.DataFrame] = []
     skipped: list[Skip] = []
     spelt: dict[str, str] = {}
-    records, form = iter(records), None
-    while batch := dict(islice(records, _BATCH)):
+    form = None
+    for batch in map(dict, batched(records, _BATCH, strict=False)):
         form = form or next((type(one) for one in batch.values() if not isinstance(one, str)), None)
         for line in [line for line, record in batch.items() if type(record) is not form]:
             skipped.append((line, "not a JSON record like the others", str(batch.pop(line))))

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 from unischema.errors import UnischemaError
 
-T = TypeVar("T")
-PerFile: TypeAlias = T | Mapping[str, T] | None
+type PerFile[T] = T | Mapping[str, T] | None
 """One value for all files, or values by the name of a file, a sheet or a member of an archive."""
 Spec = str | Sequence[str]
 """Roles in order, as `"relation,subject,object"` or a list; or by heading, as `subject=Person`."""

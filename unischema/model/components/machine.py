@@ -95,7 +95,7 @@ class Machine(Pooling):
         terms = inputs.data * (self.vectors[inputs.indices] @ row[:-1])
         among = self.features(pair)[0] @ row - terms.sum() - row[-1]
         return [
-            *map(Reason, self.describe(pair.facts, inputs.indices), terms.tolist()),
+            *map(Reason, self.describe(pair.facts, inputs.indices), terms.tolist(), strict=True),
             Reason("the pair's features with one another", float(among)),
             Reason("how common the relation is", float(row[-1])),
         ]

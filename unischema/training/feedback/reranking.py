@@ -44,7 +44,7 @@ class Inputs(NamedTuple):
     """With `parts`, where each column of `values` is from."""
 
     @classmethod
-    def of(cls, model: Model, features: list[Matrix], weights: np.ndarray) -> "Inputs":
+    def of(cls, model: Model, features: list[Matrix], weights: np.ndarray) -> Inputs:
         """`weights` are (parts, cells), as `scoring.weights` gives them."""
         values, columns = [], []
         for part, x, weight in zip(model.parts, features, weights, strict=True):

@@ -51,7 +51,7 @@ class Estimate(NamedTuple):
     def hidden(self) -> int:
         return int(self.each.sum())
 
-    def within(self, completeness: float) -> "Estimate":
+    def within(self, completeness: float) -> Estimate:
         """With no more facts missing than a KB of this completeness allows."""
         if (line := self.line) is None:
             return self

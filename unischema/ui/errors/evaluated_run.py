@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -23,8 +22,6 @@ from unischema.ui.errors.selecting import select
 from unischema.ui.systems import System
 from unischema.wording import count
 from unischema.workspace import Run
-
-T = TypeVar("T")
 
 HELD_OUT, JUDGMENTS = "Held-out facts", "Judgments"
 _KINDS = {"KB relations": KB, "Without text": GRAPH, "Patterns": TEXT, "Both": ALL}
@@ -72,7 +69,7 @@ class EvaluatedRun:
 
         return session.cached((self._key, tuple(systems.items())), compute)
 
-    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def cached[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         return session.cached((self._key, self.relation, key), compute)
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import streamlit as st
 
@@ -13,8 +13,6 @@ from unischema.facts.reading.encoding import CodePage
 from unischema.facts.reading.vocabulary import SKIP
 from unischema.ui import literal
 from unischema.wording import count
-
-T = TypeVar("T")
 
 _MOST_TABLES, _MOST_COLUMNS = 10, 40
 _KINDS = {None: "As the file says", "kb": "KB relations", "text": "Text patterns"}
@@ -88,7 +86,7 @@ class Previews:
                 st.text(f"{name}: {', '.join(code_page.words)} ({code_page.name})")
             self._code_page(found[0][1], [name for name, _ in found], self._key)
 
-    def _read(self, read: Callable[[], list[T]]) -> list[T]:
+    def _read[T](self, read: Callable[[], list[T]]) -> list[T]:
         """The last result stays beside an error, so that the choice behind it can be undone."""
         state, choices = self._state, repr(self.options)
         if self._sources and state.get("choices") != choices:
@@ -175,5 +173,5 @@ def _identity(source: Source) -> object:
         return source
     try:
         return source, Path(str(source)).expanduser().stat().st_mtime_ns
-    except (OSError, ValueError, RuntimeError):
+    except OSError, ValueError, RuntimeError:
         return source

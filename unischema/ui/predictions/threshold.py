@@ -38,7 +38,7 @@ def _distribution(probabilities: np.ndarray, threshold: float) -> go.Figure:
         hovertemplate="%{y:,} near %{x:.2f}<extra></extra>",
     )
     # The improbable outnumber the rest a thousand to one.
-    up = {"type": "log", "range": [-0.3, np.log10(max(counts.max(), 10))], "dtick": 1}
+    up = {"type": "log", "range": [-0.3, np.log10(counts.max(initial=10))], "dtick": 1}
     line = {"type": "line", "x0": threshold, "x1": threshold, "y0": 0, "y1": 1, "yref": "paper"}
     layout = {
         "height": 110,
