@@ -49,6 +49,7 @@ def hub(tmp_path, monkeypatch):
             "HUGGINGFACE_CO_URL_TEMPLATE": address + "/{repo_id}/resolve/{revision}/{filename}",
             "HF_HUB_CACHE": str(tmp_path),
             "HF_HUB_DISABLE_TELEMETRY": True,
+            "HF_HUB_ETAG_TIMEOUT": 1_500_000_000,  # as behind a mirror
             "HF_HUB_DISABLE_IMPLICIT_TOKEN": True,
         }.items():
             monkeypatch.setattr(constants, name, value)

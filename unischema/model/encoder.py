@@ -156,7 +156,7 @@ def _load(tokenizer: Path, network: Path) -> tuple[Any, Any]:
 def _fetch(name: str, download: bool, watch: Callback) -> Path:
     # Read on import. Without it, a download also tells the hub about the programs in use.
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
     if isinstance(cached := try_to_load_from_cache(REPOSITORY, name, revision=REVISION), str):
         return Path(cached)
@@ -176,6 +176,8 @@ def _fetch(name: str, download: bool, watch: Callback) -> Path:
                 Progress("Downloading the pretrained model", self.n / (self.total or self.n or 1))
             )
 
+    # Mirrors of the hub are often given a timeout of decades, on which httpcore2 2.19 overflows.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 3600)
     try:
         return Path(hf_hub_download(REPOSITORY, name, revision=REVISION, tqdm_class=Bar))
     except Cancelled:
