@@ -7,6 +7,7 @@ from unischema.analysis import listing as module
 from unischema.analysis.listing import FLOOR, Listing
 from unischema.analysis.predictions import rank
 from unischema.analysis.review.judging_order import next_to_judge, rank_changes
+from unischema.analysis.review.verdicts import VERDICTS, verdicts_of
 from unischema.training.feedback.adaptation import adapt
 
 FACT = ["subject", "relation", "object"]
@@ -94,3 +95,16 @@ def test_rank_changes_are_ranked_among_the_unjudged(model_of):
     judged = before[:1].to_frame().assign(label=True)
     moved = rank_changes(before, before[np.array([0, 3, 1, 2])], judged)
     assert moved[["before", "after"]].to_numpy().tolist() == [[3, 1], [2, 3], [1, 2]]
+
+
+def test_verdicts_found_by_id_are_those_found_by_name(model_of):
+    model = model_of()
+    known = listing(model, kind="kb").to_frame()[FACT][:60]
+    new = known[:6].assign(subject=["Ann", "Bo", "Cy"] * 2)
+    ranking = listing(model, candidates=pd.concat([known, new]))
+    others = [new.assign(subject="Di"), known.assign(relation="orbits"), known.assign(arg3="x")]
+    judged = pd.concat([known[::2], new[::-2], known[::3], *others], ignore_index=True)
+    judged["label"] = pd.array(np.resize([True, False, None, True], len(judged)), "boolean")
+    expected = verdicts_of(ranking.to_frame(), judged)
+    assert set(expected) == set(VERDICTS)
+    assert ranking.verdicts(judged).tolist() == expected.tolist()

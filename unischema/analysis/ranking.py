@@ -10,12 +10,13 @@ import pandas as pd
 from scipy.special import expit
 
 from unischema.analysis.estimates import AtThreshold, at_threshold
-from unischema.analysis.review.verdicts import TRUE, UNJUDGED, verdicts_of
+from unischema.analysis.review.verdicts import TRUE, UNJUDGED, VERDICTS, verdict_codes
 from unischema.analysis.selection import best_first, by_falling_score
+from unischema.facts.indexing import distinct_rows
 from unischema.facts.table import names_frame
 from unischema.model import scoring
 from unischema.model.model import Model
-from unischema.model.pairs import Pairs, within_arity
+from unischema.model.pairs import entity_ids, fits_arity
 
 _ARRAYS = ("entities", "relations", "scores", "groups")
 
@@ -90,23 +91,30 @@ class Ranking:
             self.model, self.scores, self.relations, self.groups, is_true, threshold
         )
 
-    def find(self, facts: pd.DataFrame) -> np.ndarray:
-        """The positions of those of these facts that it has, and perhaps of a few others."""
-        if facts.empty:
-            return np.zeros(0, int)
+    def find(self, facts: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The positions of those of these facts that it has, and the last row that names each."""
         known = self.model.facts
-        facts = within_arity(facts, known)
-        entities = Pairs.of_names(known, facts).entities
-        maybe = np.isin(self.relations, known.find_relations(facts["relation"]))
-        for own, wanted in zip(self.entities.T, entities.T, strict=True):
-            maybe &= np.isin(own, wanted) | (own >= len(known.entities))
-        return np.flatnonzero(maybe)
+        if facts.empty:
+            return np.zeros(0, int), np.zeros(0, int)
+        rows = np.flatnonzero(fits_arity(facts, known))
+        facts = facts.iloc[rows]
+        entities, _ = entity_ids(known, facts, self.new_entities)
+        wanted = np.vstack([known.find_relations(facts["relation"]), entities.T])
+        own = np.vstack([self.relations, self.entities.T])
+        at = np.flatnonzero(np.all([np.isin(*ids) for ids in zip(own, wanted, strict=True)], 0))
+        if not len(at):
+            return at, at
+        keys, distinct = distinct_rows(np.hstack([wanted, own[:, at]]).astype(np.int32))
+        last = np.full(len(distinct), -1)
+        np.maximum.at(last, keys[: len(rows)], rows)
+        found = last[keys[len(rows) :]]
+        return at[found >= 0], found[found >= 0]
 
     def verdicts(self, judgments: pd.DataFrame) -> np.ndarray:
-        """One of `VERDICTS` for each fact. Only those that may be judged are named."""
-        verdicts = np.full(len(self), UNJUDGED)
-        if len(at := self.find(judgments)):
-            verdicts[at] = verdicts_of(self[at].to_frame(), judgments)
+        """One of `VERDICTS` for each fact."""
+        verdicts, (at, rows) = np.full(len(self), UNJUDGED), self.find(judgments)
+        if len(at):
+            verdicts[at] = np.array(VERDICTS)[verdict_codes(judgments)[rows]]
         return verdicts
 
     def to_frame(self) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from unischema.caching import once_per
 from unischema.errors import UnischemaError
 from unischema.facts.labels import with_exact_relations
 from unischema.facts.summary import pair_overlap
@@ -66,6 +67,7 @@ def what_would_work(model: Model) -> str:
     )
 
 
+@once_per
 def has_learnt_nothing(model: Model) -> bool:
     """Whether it gives all the unobserved facts of each relation one score, going by a sample."""
     facts = model.facts

@@ -1,7 +1,7 @@
 """A batch of pairs to score: rows of the fact table, or pairs that it never mentions."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ _MOST_OBSERVED = 500_000_000
 """A pair that is asked about n times is held n times. More would take over 4 GB."""
 
 
+@cache
 def _no_names() -> pd.Index:
     return pd.Index([], dtype="str")
 
@@ -62,15 +63,12 @@ class Pairs:
     @classmethod
     def of_names(cls, facts: Facts, frame: pd.DataFrame) -> Self:
         """One pair for each row of `frame`, which has the columns `subject`, `object`, ..."""
-        slots = argument_columns(facts.arity)
-        for extra in set(arguments_in(frame)) - set(slots):
+        for extra in set(arguments_in(frame)) - set(argument_columns(facts.arity)):
             if (frame[extra].fillna("") != "").any():
                 raise UnischemaError(
                     f"The model's facts have no {extra}. Leave that argument out, or train again."
                 )
-        names = frame.reindex(columns=slots).fillna("").astype("str").melt()["value"]
-        ids, new = _ids_in(facts.entities, pd.Index(names, dtype="str"))
-        entities = np.ascontiguousarray(ids.reshape(len(slots), -1).T)
+        entities, new = entity_ids(facts, frame, _no_names())
         return replace(cls.of_entities(facts, entities), new_entities=new)
 
     def __len__(self) -> int:
@@ -162,11 +160,31 @@ class Pairs:
         return names_frame(everyone, self.entities)
 
 
+def entity_ids(facts: Facts, frame: pd.DataFrame, new: pd.Index) -> tuple[np.ndarray, pd.Index]:
+    """The names of `frame` as ids (n, arity), and those that neither the facts nor `new` have.
+
+    The ids go on past the facts' entities, through the `new` names and then those others.
+    """
+    slots = [
+        frame[slot].astype("str").fillna("") if slot in frame else pd.Series([""] * len(frame))
+        for slot in argument_columns(facts.arity)
+    ]
+    known = facts.entities.append(new) if len(new) else facts.entities
+    ids, others = _ids_in(known, pd.Index(pd.concat(slots), dtype="str"))
+    return np.ascontiguousarray(ids.reshape(len(slots), -1).T), others
+
+
+def fits_arity(frame: pd.DataFrame, facts: Facts) -> np.ndarray:
+    """Whether each row has no more names than the `facts` do."""
+    fits = np.ones(len(frame), bool)
+    for unused in arguments_in(frame)[facts.arity :]:
+        fits &= (frame[unused].fillna("") == "").to_numpy()
+    return fits
+
+
 def within_arity(frame: pd.DataFrame, facts: Facts) -> pd.DataFrame:
-    """The rows that have no more names than the `facts` do, without the columns for more."""
-    extra = arguments_in(frame)[max(facts.arity, 2) :]
-    unused = arguments_in(frame)[facts.arity :]
-    return frame[(frame[unused].fillna("") == "").all(axis=1)].drop(columns=extra)
+    """The rows that `fits_arity` takes, without the columns for more names."""
+    return frame[fits_arity(frame, facts)].drop(columns=arguments_in(frame)[max(facts.arity, 2) :])
 
 
 def cell_positions(facts: Facts, frame: pd.DataFrame) -> np.ndarray:

@@ -8,7 +8,9 @@ from unischema.analysis.catalogue import highest
 from unischema.analysis.ranking import Ranking
 from unischema.analysis.review.verdicts import UNJUDGED, keys_of
 from unischema.facts.drawing import INFORMATIVE, RANDOM
+from unischema.model import scoring
 from unischema.model.pairs import Pairs
+from unischema.threads import serial_blas
 from unischema.training.feedback.reranking import PENALTY, Inputs, features_of, usual_variances
 
 _POOL, _REMEMBERED = 300, 200
@@ -24,7 +26,8 @@ _COMPARED = 1_000
 def next_to_judge(ranking: Ranking, order: str, count: int) -> Ranking:
     """The first `count` of these unjudged facts, in an order that `facts.drawing` names."""
     if order == INFORMATIVE and len(ranking):
-        return _most_informative(ranking)[:count]
+        with serial_blas:
+            return _most_informative(ranking)[:count]
     if order == RANDOM:
         # An order that follows from the facts alone lets judging stop and go on.
         ids = pd.DataFrame(np.column_stack([ranking.entities, ranking.relations]))
@@ -50,7 +53,7 @@ def _most_informative(ranking: Ranking) -> Ranking:
         frame = pd.concat([frame, judged.tail(_REMEMBERED)])
     ids = facts.find_relations(frame["relation"])
     inputs = Inputs.of(model, *features_of(model, Pairs.of_names(facts, frame), ids))
-    centre, scale = inputs.standardized(slice(n), usual_variances(model))
+    centre, scale = inputs.standardized(slice(n), usual_variances(scoring.origin(model)))
     x = (inputs.values - centre) / scale
     prior = _LEVEL_VARIANCE + (ids[:, None] == ids) * (_LEVEL_VARIANCE + x @ x.T / PENALTY)
     noise = np.eye(len(x) - n) / variance.mean()

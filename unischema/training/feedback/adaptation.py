@@ -16,6 +16,7 @@ from unischema.model import scoring
 from unischema.model.coverage import NEW
 from unischema.model.model import Model
 from unischema.model.pairs import Pairs, cell_positions, within_arity
+from unischema.threads import serial_blas
 from unischema.training.feedback.recalibration import recalibrated
 from unischema.training.feedback.reranking import reordered
 
@@ -38,7 +39,8 @@ def adapt(model: Model, judgments: pd.DataFrame, before: Model | None = None) ->
         return model
     scored = [_scored(before or model, new)] if len(new) else []
     judged = pd.concat([earlier, *scored], ignore_index=True)
-    model = reordered(scoring.corrected(model, judged=judged), judged[len(earlier) :])
+    with serial_blas:  # the products are small, and waking threads for them costs more
+        model = reordered(scoring.corrected(model, judged=judged), judged[len(earlier) :])
     if model.uncorrected is None:
         return model
     return scoring.corrected(

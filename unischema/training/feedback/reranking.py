@@ -14,6 +14,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 
+from unischema.caching import once_per
 from unischema.model import scoring
 from unischema.model.coverage import USUAL
 from unischema.model.model import Model
@@ -65,6 +66,7 @@ class Inputs(NamedTuple):
         return values.mean(axis=0), np.sqrt(totals * len(totals) + 1e-12)[self.parts]
 
 
+@once_per
 def usual_variances(model: Model) -> np.ndarray:
     """(parts,) that of each one's features over the table's pairs, at its greatest weight."""
     rows = evenly(model.facts.n_pairs, _LIST_DEPTH)
@@ -99,7 +101,7 @@ def reordered(model: Model, judged: pd.DataFrame) -> Model:
     features, weights = features_of(model, pairs, ids)
     of_listed, of_owners = features_of(model, listed, owners)
     rows, constants = [part.rows.copy() for part in model.parts], np.zeros(len(facts.relations))
-    least = usual_variances(model)
+    least = usual_variances(scoring.origin(model))
     for relation in relations:
         own, others = np.flatnonzero(ids == relation), np.flatnonzero(owners == relation)
         some = [_stacked(x[own], y[others]) for x, y in zip(features, of_listed, strict=True)]

@@ -12,7 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 from unischema.analysis.catalogue import relation_labels
 from unischema.analysis.evidence import with_evidence
 from unischema.analysis.ranking import Ranking
-from unischema.analysis.review.verdicts import UNJUDGED, digest_of, fact_at, keys_of
+from unischema.analysis.review.verdicts import UNJUDGED, digest_of, fact_at
 from unischema.facts.drawing import BEST_FIRST, PICKED, RANDOM
 from unischema.facts.table import argument_columns, arguments_in
 from unischema.ui import literal, query, session, verdict_column, widgets
@@ -104,7 +104,7 @@ def _table(corrected: CorrectedRun, asked: Asked, ranking: Ranking, n_kept: int)
                 (view, n_kept),
                 lambda: _order(shown, sort, corrected.judgments, candidates),
             )
-    found = _place_of(shown[order] if sort else shown, value := st.query_params.get("fact", ""))
+    found, value = _place_of(shown[order] if sort else shown), st.query_params.get("fact", "")
     # A fact that was just judged stays open on its page, though it may have left the table.
     judged = query.opened_fact() if found is None else None
     if judged and not store().of(judged).verdict:
@@ -179,13 +179,12 @@ def _order(
     return sorted_positions(frame, sort)
 
 
-def _place_of(ranking: Ranking, value: str) -> int | None:
+def _place_of(ranking: Ranking) -> int | None:
     """Where the ranking has the fact that the address names."""
     if not (fact := query.opened_fact()):
         return None
     columns = ["subject", "relation", *argument_columns(len(fact) - 1)[1:]]
-    places = ranking.find(pd.DataFrame([fact], columns=columns, dtype="str"))
-    places = places[keys_of(ranking[places].to_frame()) == value]
+    places, _ = ranking.find(pd.DataFrame([fact], columns=columns, dtype="str"))
     return int(places[0]) if len(places) else None
 
 
