@@ -57,7 +57,11 @@ class Race:
         found = []
         for values in product(*grid.values()):
             options = dict(zip(grid, values, strict=True))
-            models, seconds = zip(*(timed(fit, s, **options) for s in range(_REPEATS)), strict=True)
+            try:
+                runs = [timed(fit, seed, **options) for seed in range(_REPEATS)]
+            except unischema.UnischemaError, implicit.recommender_base.ModelFitError:
+                continue  # it diverged
+            models, seconds = zip(*runs, strict=True)
             quality = np.mean([self.nyt.figures(model())["weighted MAP"] for model in models])
             found.append(Trial(float(quality), min(seconds), options))
             print(f"{fit.__name__}, {found[-1]}: {quality:.3f}", file=sys.stderr)
@@ -111,7 +115,7 @@ class Race:
             return lambda: self.model_of(model.u_factors[users], model.i_factors[items])
 
         epochs, penalties = (20, 40, 80, 160), (0.03, 0.06)
-        ours = self.ours("F", "bpr", step_size=(0.3, 0.9), penalty=(0.02, 0.04), epochs=epochs)
+        ours = self.ours("F", "bpr", step_size=(0.3, 0.6), penalty=(0.02, 0.04), epochs=epochs)
         trials = self.trials(
             implicit_bpr, learning_rate=(0.15, 0.4), regularization=penalties, iterations=epochs
         )
