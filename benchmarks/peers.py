@@ -59,8 +59,9 @@ class Race:
             options = dict(zip(grid, values, strict=True))
             try:
                 runs = [timed(fit, seed, **options) for seed in range(_REPEATS)]
-            except unischema.UnischemaError, implicit.recommender_base.ModelFitError:
-                continue  # it diverged
+            except (unischema.UnischemaError, implicit.recommender_base.ModelFitError) as error:
+                print(f"{fit.__name__}, {options}: left out. {error}", file=sys.stderr)
+                continue
             models, seconds = zip(*runs, strict=True)
             quality = np.mean([self.nyt.figures(model())["weighted MAP"] for model in models])
             found.append(Trial(float(quality), min(seconds), options))
